@@ -1,0 +1,134 @@
+"""The rules that every sequence passes, whether it comes from a file or from Python."""
+
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from protnn.errors import InputError, InputWarning
+
+_LAYOUT = re.compile(r"[\s\u200b\ufeff0-9]+")
+_FOREIGN = re.compile(r"[^A-Za-z*.]")
+_NUCLEOTIDE_SAMPLE = 1_000_000
+_SHORTEST_NUCLEOTIDES = 40
+
+
+class Record(NamedTuple):
+    """A protein: the first word of its header, and its residues in upper case."""
+
+    id: str
+    sequence: str
+
+
+class Tally:
+    """Counts the records that share a flaw, so that a whole file costs one warning."""
+
+    def __init__(self, flaw: str) -> None:
+        self.flaw = flaw
+        self.count = 0
+        self.examples: list[str] = []
+
+    def add(self, name: str) -> None:
+        self.count += 1
+        if len(self.examples) < 10:
+            self.examples.append(name)
+
+    def warn(self, origin: str) -> None:
+        if self.count:
+            more = f" and {self.count - len(self.examples)} more" * (self.count > len(self.examples))
+            warnings.warn(f"{origin}: {self.flaw}: {', '.join(self.examples)}{more}", InputWarning, 2)
+
+
+class SequenceCleaner:
+    """Reduces sequences as people type them to upper-case residues. Call `finish` after the last."""
+
+    def __init__(self, origin: str, *, remove_gaps: bool = False) -> None:
+        self.origin = origin
+        self.remove_gaps = remove_gaps
+        self._stops = Tally("'*' or '.' inside a sequence was read as an unknown residue")
+
+    def __call__(self, name: str, text: str) -> str:
+        if text.isascii() and text.encode().isalpha():
+            return text.upper()
+        text = _LAYOUT.sub("", text)
+        if self.remove_gaps:
+            text = text.replace("-", "").replace(".", "")
+        if foreign := _FOREIGN.search(text):
+            raise InputError(f"{self.origin}: record {name}: {_explain(foreign[0], foreign.start())}")
+        text = text.rstrip("*.")
+        if "*" in text or "." in text:
+            self._stops.add(name)
+        return text.upper()
+
+    def finish(self) -> None:
+        self._stops.warn(self.origin)
+
+
+def _explain(character: str, position: int) -> str:
+    if character == "-":
+        return "it holds '-' and looks aligned; remove the gaps with --remove-gaps (remove_gaps=True)"
+    return f"{character!r} at position {position + 1} is not an amino acid"
+
+
+def parse_header(line: str, origin: str, number: int) -> tuple[str, str]:
+    """The id and the description in a '>' line. A header without words gets the record's number."""
+    name, description, *_ = [*line[1:].split(maxsplit=1), "", ""]
+    if "\ufffd" in name:
+        raise InputError(f"{origin}: record {number}: its id is not UTF-8 text; save the file as UTF-8")
+    return name or str(number), description
+
+
+def check_records(
+    raw: Iterable[tuple[str, str]], origin: str, *, remove_gaps: bool = False, allow_nucleotides: bool = False
+) -> Iterator[Record]:
+    """Clean a stream of (id, sequence) pairs, skipping empty ones and refusing DNA or RNA."""
+    records = _clean_records(raw, origin, remove_gaps)
+    if not allow_nucleotides:
+        yield from _hold_until_protein(records, origin)
+    yield from records
+
+
+def _clean_records(raw: Iterable[tuple[str, str]], origin: str, remove_gaps: bool) -> Iterator[Record]:
+    clean = SequenceCleaner(origin, remove_gaps=remove_gaps)
+    empty, repeated = Tally("skipped empty records"), Tally("kept records with a repeated id")
+    seen: set[int] = set()
+    for name, text in raw:
+        if not (sequence := clean(name, text)):
+            empty.add(name)
+            continue
+        if hash(name) in seen:
+            repeated.add(name)
+        seen.add(hash(name))
+        yield Record(name, sequence)
+    if empty.count and not seen:
+        raise InputError(f"{origin}: every record is empty; expected protein sequences")
+    clean.finish()
+    empty.warn(origin)
+    repeated.warn(origin)
+
+
+def _hold_until_protein(records: Iterator[Record], origin: str) -> list[Record]:
+    """Take records until the input is plainly protein, so that nothing is written for a file of DNA."""
+    held = []
+    counts = dict.fromkeys("ACGTUN", 0)
+    total = bases = 0
+    for record in records:
+        held.append(record)
+        for base in counts:
+            counts[base] += record.sequence.count(base)
+        total += len(record.sequence)
+        bases = sum(counts.values())
+        if total >= _NUCLEOTIDE_SAMPLE or (total >= 1000 and bases < total / 2):
+            break
+    # Poly-A and glycine-alanine repeats are spelled in bases too, but do not use all four.
+    rarest = min(counts["A"], counts["C"], counts["G"], counts["T"] + counts["U"])
+    if (
+        total >= _SHORTEST_NUCLEOTIDES
+        and bases >= 0.95 * total
+        and rarest >= 0.02 * (bases - counts["N"]) > 0
+    ):
+        raise InputError(
+            f"{origin}: this looks like DNA or RNA; translate it to protein first, "
+            "or pass --allow-nucleotides (allow_nucleotides=True) if it is protein"
+        )
+    return held
