@@ -1,0 +1,126 @@
+"""An SVM's dual problem, solved with tensor operations on any device.
+
+The solver takes proximal steps, each by Newton's method. Only the samples on the margin enter a Newton
+system, so a step costs little more than one product with the kernel matrix.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import torch
+from torch import Tensor
+
+TOLERANCE = 1e-3  # on the margin, as in LIBSVM
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Minimise `b'Kb / 2 - targets'b + epsilon |b|` with `lower <= b <= upper` and `sum(b) = 0`."""
+
+    targets: Tensor
+    lower: Tensor
+    upper: Tensor
+    epsilon: float = 0.0
+
+
+class FullGram:
+    def __init__(self, matrix: Tensor) -> None:
+        self.matrix, self.scale = matrix, float(matrix.diagonal().abs().mean()) or 1.0
+
+    def times(self, vector: Tensor) -> Tensor:
+        used = vector.nonzero()[:, 0]
+        return vector[used] @ self.matrix[used] if 3 * len(used) < len(vector) else self.matrix @ vector
+
+    def solve(self, rows: Tensor, right: Tensor, ridge: float) -> Tensor:
+        return _solve_ridged(self.matrix[rows[:, None], rows], right, ridge)
+
+
+class FactoredGram:
+    """The matrix `factor @ factor.T`, never formed."""
+
+    def __init__(self, factor: Tensor) -> None:
+        self.factor, self.scale = factor, float(factor.norm() ** 2 / len(factor)) or 1.0
+
+    def times(self, vector: Tensor) -> Tensor:
+        used = vector.nonzero()[:, 0]
+        few = 3 * len(used) < len(vector)
+        return self.factor @ (vector[used] @ self.factor[used] if few else vector @ self.factor)
+
+    def solve(self, rows: Tensor, right: Tensor, ridge: float) -> Tensor:
+        factor = self.factor[rows]
+        if len(rows) <= factor.shape[1]:
+            return _solve_ridged(factor @ factor.T, right, ridge)
+        return (right - factor @ _solve_ridged(factor.T @ factor, factor.T @ right, ridge)) / ridge
+
+
+def _solve_ridged(matrix: Tensor, right: Tensor, ridge: float) -> Tensor:
+    matrix.diagonal().add_(ridge)
+    root, failed = torch.linalg.cholesky_ex(matrix)
+    # A polynomial kernel with a negative coef0 need not be positive definite.
+    return torch.linalg.solve(matrix, right) if failed else torch.cholesky_solve(right, root)
+
+
+def solve_dual(
+    gram: FullGram | FactoredGram, problem: Problem, tolerance: float = TOLERANCE
+) -> tuple[Tensor, Tensor]:
+    """The dual coefficients and the intercept."""
+    anchor, coefficients, fitted = problem.targets.new_zeros(3, len(problem.targets))
+    intercept = fitted.new_zeros(())
+    stride = min(float((problem.upper - problem.lower).median()), 10 / gram.scale)
+
+    def respond(decisions: Tensor) -> Tensor:
+        """The dual that the decision values call for, one proximal step from the anchor, before clipping."""
+        free = anchor + stride * (problem.targets - decisions)
+        return torch.nn.functional.softshrink(free, stride * problem.epsilon) if problem.epsilon else free
+
+    def slope(change: Tensor, effect: Tensor, shift: Tensor, step: float) -> float:
+        moved = effect + shift
+        dual = respond(fitted + intercept + step * moved).clamp(problem.lower, problem.upper)
+        return float(effect @ (coefficients + step * change) - moved @ dual)
+
+    for _ in range(60):
+        for _ in range(50):
+            wanted = respond(fitted + intercept)
+            dual = wanted.clamp(problem.lower, problem.upper)
+            moving = (wanted > problem.lower) & (wanted < problem.upper) & (wanted != 0)
+            rows = moving.nonzero()[:, 0]
+            change = dual - coefficients
+            effect = gram.times(change)
+            error = max(float(effect.abs().max()), abs(float(dual.sum())) * gram.scale)
+            if error < max(tolerance, float((dual - anchor).abs().max()) / stride) / 4:
+                break
+            # Newton's step for the moving coefficients and the intercept; the rest go to their bounds.
+            solved = gram.solve(
+                rows, torch.stack([effect[rows], torch.ones_like(effect[rows])], 1), 1 / stride
+            )
+            shift = (dual.sum() - solved[:, 0].sum()) / (solved[:, 1].sum() + 1e-3 / gram.scale)
+            correction = torch.zeros_like(change).index_put_((rows,), solved[:, 0] + shift * solved[:, 1])
+            change -= correction
+            effect -= gram.times(correction)
+
+            step = _zero_crossing(partial(slope, change, effect, shift))
+            coefficients = coefficients + step * change
+            fitted = fitted + step * effect
+            intercept = intercept + step * shift
+        violation = float((dual - anchor).abs().max()) / stride
+        anchor = dual
+        if max(violation, error) < tolerance:
+            break
+        stride *= 5
+    return anchor, intercept
+
+
+def _zero_crossing(slope: Callable[[float], float]) -> float:
+    """Where a rising function crosses zero between 0 and 1, roughly; 1 if it never does."""
+    low, high, at_low, at_high = 0.0, 1.0, slope(0.0), slope(1.0)
+    if at_high <= 0 or at_low >= 0:
+        return 1.0
+    enough = -0.1 * at_low
+    for _ in range(40):
+        share = max(0.1, min(0.9, at_low / (at_low - at_high)))
+        step = low + share * (high - low)
+        if abs(value := slope(step)) < enough:
+            break
+        low, at_low, high, at_high = (step, value, high, at_high) if value < 0 else (low, at_low, step, value)
+    return step

@@ -1,0 +1,52 @@
+"""What protnn's modules share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar
+
+import torch
+from torch import nn
+
+
+class Module(nn.Module):
+    """A module that remembers its constructor's arguments, so that a model file can rebuild it."""
+
+    name: ClassVar[str]
+    """What a model file calls it."""
+
+    grown_by_fitting: tuple[str, ...] = ()
+    """Buffers whose shape is known only after fitting, and is taken from a loaded state."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__()
+        self.options = options
+
+    def extra_repr(self) -> str:
+        plain = {name: value for name, value in self.options.items() if not isinstance(value, nn.Module)}
+        return ", ".join(f"{name}={value!r}" for name, value in plain.items())
+
+    @contextmanager
+    def predicting(self) -> Iterator[None]:
+        """Without dropout or gradients, whatever mode the module is in."""
+        was_training = self.training
+        try:
+            if was_training:
+                self.eval()
+            with torch.no_grad():
+                yield
+        finally:
+            if was_training:
+                self.train()
+
+    def _load_from_state_dict(
+        self, state: dict[str, Any], prefix: str, *arguments: Any, **keywords: Any
+    ) -> None:
+        for name in self.grown_by_fitting:
+            if prefix + name in state:
+                setattr(self, name, getattr(self, name).new_empty(state[prefix + name].shape))
+        super()._load_from_state_dict(state, prefix, *arguments, **keywords)
+
+
+def seeded(seed: int | None) -> torch.Generator | None:
+    """A CPU generator, so that every device draws alike; None stands for torch's global one."""
+    return None if seed is None else torch.Generator().manual_seed(seed)
