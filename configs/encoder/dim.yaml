@@ -1,0 +1,2 @@
+dim:
+  assignment: ACGILMFPWVRNDEQHKSTY  # ten rotations, then ten reflections

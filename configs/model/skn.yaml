@@ -1,0 +1,7 @@
+# @package model.skn
+defaults:
+  - cpnn@_here_
+  - _self_
+
+supervision: skn
+metric_strength: 0

@@ -1,0 +1,7 @@
+# @package model.xyf
+defaults:
+  - cpnn@_here_
+  - _self_
+
+supervision: xyf
+metric_strength: 0

@@ -1,0 +1,1 @@
+"""The commands. They handle arguments and messages, and import the heavy parts only when needed."""

@@ -1,0 +1,1 @@
+"""Data sets, Lightning modules and the experiments that `train.py` runs."""
