@@ -1,0 +1,1 @@
+"""protnn timed beside its peers. Run `python -m benchmarks --help`."""
