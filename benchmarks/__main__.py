@@ -1,6 +1,7 @@
 """Time protnn beside its peers and print Markdown tables."""
 
 import argparse
+import warnings
 from importlib import import_module
 
 import torch
@@ -20,6 +21,7 @@ def main() -> None:
     settings = [("cpu", threads) for threads in options.threads if options.device != "cuda"]
     if options.device == "cuda" or (options.device is None and torch.cuda.is_available()):
         settings.append(("cuda", max(options.threads)))
+    warnings.filterwarnings("ignore", "pkg_resources is deprecated")
     import faiss  # noqa: F401  (loaded first, so that the thread limit reaches its OpenMP and BLAS)
 
     for device, threads in settings:

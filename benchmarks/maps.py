@@ -94,5 +94,5 @@ def _memory() -> Row:
         "winners, 10 million x 20",
         "vectors",
         1e7 / elapsed,
-        note=f"{extra / 1e6:.0f} MB beyond input and output",
+        note=f"{max(0, extra) / 1e6:.0f} MB beyond input and output",
     )

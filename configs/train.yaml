@@ -16,6 +16,7 @@ segments:
   cut: centred  # or paper, whose helices keep their own length
   largest_ratio: 4  # train on at most this many loops for each helix; null for all. Scoring uses all.
 
+topology: null  # set by the topology experiments
 published: null  # errors to print beside ours
 
 hydra:

@@ -4,14 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from protnn import functional, io, metrics, nn
+    from protnn import functional, io, metrics, nn, pipelines, properties, sklearn
     from protnn.batch import SequenceBatch
     from protnn.errors import InputError, InputWarning
+    from protnn.functional.alignment import Aligner
     from protnn.nn.encoders import encoder
     from protnn.pipelines.model_file import load, save
 
 __version__ = "0.1.0"
 __all__ = [
+    "Aligner",
     "InputError",
     "InputWarning",
     "SequenceBatch",
@@ -21,10 +23,14 @@ __all__ = [
     "load",
     "metrics",
     "nn",
+    "pipelines",
+    "properties",
     "save",
+    "sklearn",
 ]
 
 _HOMES = {
+    "Aligner": "functional.alignment",
     "InputError": "errors",
     "InputWarning": "errors",
     "SequenceBatch": "batch",

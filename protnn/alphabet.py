@@ -16,3 +16,6 @@ _CODES |= {"U": _CODES["C"], "O": _CODES["K"]} | dict.fromkeys("XBZJ", UNKNOWN)
 
 LETTER_TO_CODE = bytes(_CODES.get(chr(byte), NOT_A_LETTER) for byte in range(256))
 """A table for `bytes.translate` over upper-case letters."""
+
+_NAMES = "ALA CYS ASP GLU PHE GLY HIS ILE LYS LEU MET ASN PRO GLN ARG SER THR VAL TRP TYR"
+THREE_LETTER_CODES = dict(zip(_NAMES.split(), RESIDUES, strict=True))

@@ -1,9 +1,9 @@
 """Many sequences as two tensors."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -11,8 +11,11 @@ from torch import Tensor
 
 from protnn.alphabet import LETTER_TO_CODE, NOT_A_LETTER, RESIDUES, UNKNOWN
 from protnn.errors import InputError
-from protnn.io.sequences import Record, SequenceCleaner
+from protnn.io.inputs import Sequences, as_records
+from protnn.io.sequences import Record
+from protnn.topology import LabelledProtein
 
+_BASE_CODES = b"ACGTUN".translate(LETTER_TO_CODE)
 _CODE_TO_LETTER = (RESIDUES + "X").encode().ljust(256, b"X")
 
 
@@ -35,18 +38,27 @@ class SequenceBatch:
             raise InputError("a SequenceBatch takes uint8 codes and int64 offsets; try from_strings")
 
     @classmethod
-    def from_strings(cls, sequences: str | Iterable[str | Record], *, remove_gaps: bool = False) -> Self:
-        """Encode strings or FASTA records, in order. A lone string is one sequence."""
-        items = [sequences] if isinstance(sequences, str | Record) else list(sequences)
-        if items and isinstance(items[0], Record):
-            items = [item.sequence if isinstance(item, Record) else item for item in items]
-        texts: list[str] = items  # type: ignore[assignment]
+    def from_strings(
+        cls, sequences: Sequences, *, remove_gaps: bool = False, allow_nucleotides: bool = False
+    ) -> Self:
+        """Encode strings or records, in order. A lone string is one sequence."""
+        texts = _as_list(sequences)
         codes = _translate(texts)
-        if NOT_A_LETTER in codes:
-            clean = SequenceCleaner("sequences", remove_gaps=remove_gaps)
-            texts = [clean(str(number), text) for number, text in enumerate(texts, 1)]
-            clean.finish()
-            codes = _translate(texts).replace(bytes([NOT_A_LETTER]), bytes([UNKNOWN]))  # the inner stops
+        # Clean protein in a list is the usual case, and needs no look at each sequence.
+        if NOT_A_LETTER in codes or not (allow_nucleotides or _plainly_protein(codes)):
+            source = sequences if texts is None or isinstance(sequences, str) else texts
+            records = as_records(source, remove_gaps=remove_gaps, allow_nucleotides=allow_nucleotides)
+            return cls.from_records(list(records))
+        return cls._assemble(texts or [], codes)
+
+    @classmethod
+    def from_records(cls, records: Sequence[Record | LabelledProtein]) -> Self:
+        """Encode what one of protnn's readers gave, and has therefore checked."""
+        texts = [record.sequence for record in records]
+        return cls._assemble(texts, _translate(texts).replace(bytes([NOT_A_LETTER]), bytes([UNKNOWN])))
+
+    @classmethod
+    def _assemble(cls, texts: list[str], codes: bytearray) -> Self:
         offsets = np.zeros(len(texts) + 1, np.int64)
         np.add.accumulate(np.fromiter(map(len, texts), np.int64, len(texts)), out=offsets[1:])
         return cls(torch.from_numpy(np.frombuffer(codes, np.uint8)), torch.from_numpy(offsets))
@@ -74,16 +86,48 @@ class SequenceBatch:
         """The index of the sequence that each residue belongs to."""
         return torch.repeat_interleave(self.lengths, output_size=len(self.codes))
 
+    def positions(self) -> Tensor:
+        """The 0-based place of each residue in its own sequence."""
+        return torch.arange(len(self.codes), device=self.device) - self.offsets[self.owners()]
+
     def to_strings(self) -> list[str]:
         """The sequences as letters, with X for every unknown residue."""
         letters = self.codes.cpu().numpy().tobytes().translate(_CODE_TO_LETTER).decode()
         return [letters[start:end] for start, end in pairwise(self.offsets.tolist())]
 
 
-def _translate(texts: list[str]) -> bytearray:
+@dataclass(frozen=True, eq=False)
+class Windows(SequenceBatch):
+    """Every stretch of `width` in `source`. Encoders that count get theirs from running sums over `source`."""
+
+    source: Tensor
+    width: int
+
+    @classmethod
+    def over(cls, source: Tensor, width: int) -> Self:
+        codes = source.unfold(0, width, 1).flatten()
+        return cls(codes, torch.arange(0, len(codes) + 1, width, device=source.device), source, width)
+
+    @property
+    def whole(self) -> SequenceBatch:
+        return SequenceBatch(self.source, self.offsets.new_tensor([0, len(self.source)]))
+
+
+def _as_list(sequences: Any) -> list[Any] | None:
+    if isinstance(sequences, str):
+        return [sequences]
+    if type(sequences) in (list, tuple):
+        return sequences
+    return sequences.tolist() if hasattr(sequences, "tolist") else None  # a NumPy array or a pandas column
+
+
+def _translate(texts: list[Any] | None) -> bytearray:
     try:
-        joined = "".join(texts)
+        return bytearray("".join(texts), "ascii", "replace").translate(LETTER_TO_CODE)  # type: ignore[arg-type]
     except TypeError:
-        number, item = next((i, item) for i, item in enumerate(texts, 1) if not isinstance(item, str))
-        raise InputError(f"sequences: record {number} is a {type(item).__name__}, not a string") from None
-    return bytearray(joined, "ascii", "replace").translate(LETTER_TO_CODE)
+        return bytearray([NOT_A_LETTER])
+
+
+def _plainly_protein(codes: bytearray) -> bool:
+    opening = codes[:1000]
+    return len(opening.translate(None, _BASE_CODES)) > 0.1 * len(opening)

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Collection
+from numbers import Integral
 
 
 class InputError(ValueError):
@@ -17,7 +18,8 @@ def check_choice(what: str, name: object, choices: Collection[str]) -> None:
     if isinstance(name, str) and name in choices:
         return
     close = difflib.get_close_matches(str(name), choices)
-    hint = f"did you mean {' or '.join(close)}?" if close else f"choose from: {', '.join(choices) or 'none'}"
+    listed = ", ".join(list(choices)[:40]) + " and more" * (len(choices) > 40)
+    hint = f"did you mean {' or '.join(close)}?" if close else f"choose from: {listed or 'none'}"
     raise InputError(f"unknown {what} {name!r}; {hint}")
 
 
@@ -25,3 +27,8 @@ def check_positive(**values: float) -> None:
     for name, value in values.items():
         if not 0 < value < float("inf"):
             raise InputError(f"{name} must be a positive number, not {value!r}")
+
+
+def check_whole(name: str, value: object, least: int, most: int) -> None:
+    if not isinstance(value, Integral) or isinstance(value, bool) or not least <= int(value) <= most:
+        raise InputError(f"{name} must be a whole number from {least:,} to {most:,}, not {value!r}")

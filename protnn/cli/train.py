@@ -29,6 +29,7 @@ _NEEDLESS_ADVICE = (
 def main(config: DictConfig) -> None:
     from protnn.training.comparison import compare
     from protnn.training.run import Run
+    from protnn.training.topology_experiment import train_topology
 
     for name in ("lightning.pytorch", "lightning.fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
@@ -38,6 +39,6 @@ def main(config: DictConfig) -> None:
         settings: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
         run = Run(Path(HydraConfig.get().runtime.output_dir), settings["trainer"])
         with run.progress:
-            tables = compare(settings, run)
+            tables = (train_topology if settings["topology"] else compare)(settings, run)
         print(*tables, sep="\n\n")
         print(f"\nReport: {run.folder / 'report.html'}", file=sys.stderr)

@@ -50,7 +50,7 @@ def fit_exact(x: Tensor, problem: Problem, kernel: Kernel) -> Machine:
         normal = dual @ (x - centre)
         return Machine(normal[None], x.new_ones(1), intercept - normal @ centre)
     if x.is_cpu:
-        from protnn.kernels import smo_cpu
+        from protnn.kernels.cpu import smo as smo_cpu
 
         shape = kernel.gamma, kernel.coef0, kernel.degree if kernel.name == "polynomial" else 0
         bounded_targets = problem.targets, problem.lower, problem.upper
@@ -69,10 +69,9 @@ def fit_low_rank(
     finds those, and the second takes its landmarks from among them.
     """
     order = torch.randperm(len(x), generator=generator).to(x.device)
-    dual = None
+    dual = x.new_zeros(len(x))
     for size in (max(1, rank // 4), rank):
-        if dual is not None:
-            order = order[(dual[order] == 0).byte().argsort(stable=True)]
+        order = order[(dual[order] == 0).byte().argsort(stable=True)]
         landmarks = x[order[:size]]
         inner = kernel(landmarks, landmarks)
         values, vectors = torch.linalg.eigh(inner)

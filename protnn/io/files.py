@@ -3,12 +3,14 @@
 import io
 import lzma
 import os
+import re
 import secrets
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import webencodings
 from xopen import xopen
@@ -19,6 +21,7 @@ Source = str | os.PathLike[str]
 """A path, or "-" for standard input."""
 
 _BLOCK_BYTES = 1 << 18
+_NUMBER, _QUOTABLE = re.compile(r"[+-]?\d*\.?\d*"), re.compile('["\r\n]')
 
 
 def name_of(source: Source) -> str:
@@ -29,7 +32,7 @@ def read_lines(source: Source) -> Iterator[str]:
     """Stream a file's lines without their endings. It may be compressed with gzip, bzip2 or xz."""
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     unfinished: list[str] = []
-    for block in _read_text(source):
+    for block in webencodings.iter_decode(read_bytes(source), "utf-8")[0]:
         *lines, rest = newlines.decode(block).split("\n")
         if lines:
             lines[0] = "".join([*unfinished, lines[0]])
@@ -40,14 +43,14 @@ def read_lines(source: Source) -> Iterator[str]:
         yield last
 
 
-def _read_text(source: Source) -> Iterator[str]:
+def read_bytes(source: Source) -> Iterator[bytes]:
     name = name_of(source)
     try:
         with (
             Path(source).open("rb") if source != "-" else sys.stdin.buffer as raw,
             xopen(raw, "rb", threads=0) as stream,
         ):
-            yield from webencodings.iter_decode(iter(lambda: stream.read(_BLOCK_BYTES), b""), "utf-8")[0]
+            yield from iter(lambda: stream.read(_BLOCK_BYTES), b"")
     except FileNotFoundError:
         raise InputError(f"{name}: no such file; expected the path of an existing file") from None
     except IsADirectoryError:
@@ -59,19 +62,65 @@ def _read_text(source: Source) -> Iterator[str]:
 
 
 @contextmanager
-def replacing(path: Source) -> Iterator[Path]:
+def replacing(path: Source, durable: bool = True) -> Iterator[Path]:
     """Give a scratch path that takes the place of `path` only once the block has succeeded."""
-    target = Path(path).resolve()
-    scratch = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.partial")
+    target = Path(path)
+    if target.is_dir() or not target.resolve().parent.is_dir():
+        raise InputError(f"{path}: cannot be written: {'it is a' if target.is_dir() else 'no such'} folder")
+    if target.exists() and (not target.is_file() or target.absolute().parts[1] in ("dev", "proc")):
+        yield target  # a pipe or a device has nothing to lose, and must not be replaced
+        return
+    target = target.resolve()
+    scratch = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.partial")
     try:
+        scratch.touch(target.stat().st_mode | 0o600 if target.exists() else 0o666)
         yield scratch
-        with scratch.open("rb+") as written:
-            os.fsync(written.fileno())
+        if durable:
+            with scratch.open("rb+") as written:
+                os.fsync(written.fileno())
         scratch.replace(target)
+    except OSError as error:
+        if error.errno is None or error.filename not in (None, str(scratch)):
+            raise
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
     finally:
         scratch.unlink(missing_ok=True)
 
 
+@contextmanager
+def writing(path: Source | None, *inputs: Source) -> Iterator[BinaryIO]:
+    """A stream to standard output, or to a file that is none of `inputs` and is compressed as its name says."""
+    if path is None or path == "-":
+        yield sys.stdout.buffer
+        return
+    if Path(path).is_file() and any(_is_same_file(source, path) for source in inputs):
+        raise InputError(f"{path}: the output would replace the input; choose another name")
+    compression: Any = {".gz": "gz", ".bz2": "bz2", ".xz": "xz"}.get(Path(path).suffix)
+    with replacing(path) as scratch, scratch.open("ab") as raw:
+        if compression is None:
+            yield raw
+        else:
+            with xopen(raw, "wb", format=compression, threads=0) as stream:
+                yield stream
+
+
+def _is_same_file(source: Source, path: Source) -> bool:
+    try:
+        return os.path.samestat(os.fstat(0) if source == "-" else Path(source).stat(), Path(path).stat())
+    except OSError:
+        return False
+
+
 def as_text_cell(text: str) -> str:
     """Keep a spreadsheet from reading an id or a label as a formula."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+    return (
+        f"'{text}"
+        if text.startswith(("=", "+", "-", "@", "\t", "\r")) and not _NUMBER.fullmatch(text)
+        else text
+    )
+
+
+def as_tsv_cell(text: str, delimiter: str = "\t") -> str:
+    """`as_text_cell`, in quotes if it needs them."""
+    text = as_text_cell(text)
+    return '"' + text.replace('"', '""') + '"' if delimiter in text or _QUOTABLE.search(text) else text

@@ -10,6 +10,7 @@ from protnn.errors import InputError, InputWarning
 _LAYOUT = re.compile(r"[\s\u200b\ufeff0-9]+")
 _FOREIGN = re.compile(r"[^A-Za-z*.]")
 _NUCLEOTIDE_SAMPLE = 1_000_000
+_BASES = "ACGTUN"
 _SHORTEST_NUCLEOTIDES = 40
 
 
@@ -84,7 +85,7 @@ def check_records(
     """Clean a stream of (id, sequence) pairs, skipping empty ones and refusing DNA or RNA."""
     records = _clean_records(raw, origin, remove_gaps)
     if not allow_nucleotides:
-        yield from _hold_until_protein(records, origin)
+        yield from hold_until_protein(records, origin)
     yield from records
 
 
@@ -107,26 +108,21 @@ def _clean_records(raw: Iterable[tuple[str, str]], origin: str, remove_gaps: boo
     repeated.warn(origin)
 
 
-def _hold_until_protein(records: Iterator[Record], origin: str) -> list[Record]:
+def hold_until_protein(records: Iterator[Record], origin: str) -> list[Record]:
     """Take records until the input is plainly protein, so that nothing is written for a file of DNA."""
-    held = []
-    counts = dict.fromkeys("ACGTUN", 0)
-    total = bases = 0
+    held, total, bases = [], 0, 0
     for record in records:
         held.append(record)
-        for base in counts:
-            counts[base] += record.sequence.count(base)
         total += len(record.sequence)
-        bases = sum(counts.values())
+        bases += sum(map(record.sequence.count, _BASES))
         if total >= _NUCLEOTIDE_SAMPLE or (total >= 1000 and bases < total / 2):
             break
+    letters = "".join(record.sequence for record in held)
+    counts = {base: letters.count(base) for base in _BASES}
     # Poly-A and glycine-alanine repeats are spelled in bases too, but do not use all four.
     rarest = min(counts["A"], counts["C"], counts["G"], counts["T"] + counts["U"])
-    if (
-        total >= _SHORTEST_NUCLEOTIDES
-        and bases >= 0.95 * total
-        and rarest >= 0.02 * (bases - counts["N"]) > 0
-    ):
+    mostly_bases = total >= _SHORTEST_NUCLEOTIDES and bases >= 0.95 * total
+    if mostly_bases and rarest >= 0.02 * (bases - counts["N"]) > 0:
         raise InputError(
             f"{origin}: this looks like DNA or RNA; translate it to protein first, "
             "or pass --allow-nucleotides (allow_nucleotides=True) if it is protein"

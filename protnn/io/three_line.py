@@ -26,11 +26,11 @@ _EXPECTED = "expected a '>' header, a sequence and its labels for each protein"
 
 def read_three_line(source: Source) -> Iterator[LabelledProtein]:
     """Stream the proteins of a three-line file in the DeepTMHMM, TOPCONS or TMbed alphabet."""
-    lines = (line for raw in read_lines(source) if (line := raw.strip()) and line[0] not in ";#")
-    return parse_three_line(lines, name_of(source))
+    return parse_three_line(read_lines(source), name_of(source))
 
 
 def parse_three_line(lines: Iterable[str], origin: str) -> Iterator[LabelledProtein]:
+    lines = (line for raw in lines if (line := raw.strip()) and line[0] not in ";#")
     clean, empty = SequenceCleaner(origin), Tally("skipped empty records")
     number = 0
     for number, (header, body) in enumerate(_blocks(lines, origin), 1):

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from protnn.batch import SequenceBatch
+from protnn.batch import SequenceBatch, Windows
 
 EDGES = 10
 
@@ -16,23 +16,31 @@ def count_words(
     `digits[k, code]` is what the word's k-th residue adds to its column, or -1 if the word is not counted.
     `shifts` start at 0 and rise.
     """
-    if batch.codes.is_cpu:
-        from protnn.kernels import counts_cpu
+    if isinstance(batch, Windows) and batch.width > shifts[-1]:
+        columns, counted = _words(batch.whole, shifts, digits)
+        return _running_counts(columns, counted, size, batch.width - shifts[-1]).to(dtype)
+    if batch.codes.is_cpu and len(batch):
+        from protnn.kernels.cpu import counts as counts_cpu
 
         return counts_cpu.count_words(batch, shifts, digits, size, dtype)
     return count_words_plain(batch, shifts, digits, size).to(dtype)
 
 
 def count_words_plain(batch: SequenceBatch, shifts: tuple[int, ...], digits: Tensor, size: int) -> Tensor:
+    return _histogram(batch, *_words(batch, shifts, digits), size)
+
+
+def _words(batch: SequenceBatch, shifts: tuple[int, ...], digits: Tensor) -> tuple[Tensor, Tensor]:
+    """The column of the word that starts at each position, and whether it counts."""
     owners, codes, digits = batch.owners(), batch.codes.int(), digits.to(batch.device)
     words = max(len(codes) - shifts[-1], 0)
     counted = owners[:words] == owners[shifts[-1] :]
-    cells = owners[:words] * size
+    columns = owners.new_zeros(words)
     for shift, table in zip(shifts, digits, strict=True):
         digit = table[codes[shift : shift + words]]
         counted &= digit >= 0
-        cells += digit
-    return _histogram(cells, counted, len(batch), size)
+        columns += digit
+    return columns, counted
 
 
 def count_states(batch: SequenceBatch, moves: Tensor, dtype: torch.dtype) -> Tensor:
@@ -41,17 +49,33 @@ def count_states(batch: SequenceBatch, moves: Tensor, dtype: torch.dtype) -> Ten
     `moves[code]` is `j < 10` for the rotation `x -> x + j`, `10 + j` for the reflection `x -> j - x`,
     or -1 for a residue that neither moves nor counts. States are numbered like moves, starting at 0.
     """
-    if batch.codes.is_cpu:
-        from protnn.kernels import counts_cpu
+    if isinstance(batch, Windows):
+        # A window's own walk is the walk of the whole, seen from the state in which the window began.
+        states, counted = _states(batch.whole, moves)
+        before = torch.nn.functional.pad(states, (1, 0))[: len(batch), None]
+        seen = compose(torch.arange(2 * EDGES, device=batch.device), before)
+        return _running_counts(states, counted, 2 * EDGES, batch.width).gather(1, seen).to(dtype)
+    if batch.codes.is_cpu and len(batch):
+        from protnn.kernels.cpu import counts as counts_cpu
 
         return counts_cpu.count_states(batch, moves, EDGES, dtype)
     return count_states_plain(batch, moves).to(dtype)
 
 
+def compose(move: Tensor, state: Tensor) -> Tensor:
+    """The state that a move leads to."""
+    mirrored = move >= EDGES
+    return (move + torch.where(mirrored, -state, state)) % EDGES + EDGES * (mirrored != (state >= EDGES))
+
+
 def count_states_plain(batch: SequenceBatch, moves: Tensor) -> Tensor:
-    owners = batch.owners()
+    return _histogram(batch, *_states(batch, moves), 2 * EDGES)
+
+
+def _states(batch: SequenceBatch, moves: Tensor) -> tuple[Tensor, Tensor]:
+    """The state after each residue, and whether it counts."""
     move = moves.to(batch.device)[batch.codes.int()]
-    starts = batch.offsets[owners]
+    starts = batch.offsets[batch.owners()]
 
     def running_sum(values: Tensor) -> Tensor:
         totals = torch.nn.functional.pad(values.cumsum(0), (1, 0))
@@ -61,9 +85,17 @@ def count_states_plain(batch: SequenceBatch, moves: Tensor) -> Tensor:
     mirrored = running_sum(move >= EDGES) % 2
     sign = 1 - 2 * mirrored
     bottom = sign * running_sum(sign * move.clamp(min=0)) % EDGES
-    return _histogram((owners * 2 + mirrored) * EDGES + bottom, move >= 0, len(batch), 2 * EDGES)
+    return mirrored * EDGES + bottom, move >= 0
 
 
-def _histogram(cells: Tensor, counted: Tensor, sequences: int, size: int) -> Tensor:
-    counts = torch.zeros(sequences * size, dtype=torch.int32, device=cells.device)
-    return counts.index_add_(0, cells * counted, counted.int()).view(sequences, size)
+def _histogram(batch: SequenceBatch, columns: Tensor, counted: Tensor, size: int) -> Tensor:
+    cells = (batch.owners()[: len(columns)] * size + columns) * counted
+    counts = torch.zeros(len(batch) * size, dtype=torch.int32, device=cells.device)
+    return counts.index_add_(0, cells, counted.int()).view(len(batch), size)
+
+
+def _running_counts(columns: Tensor, counted: Tensor, size: int, width: int) -> Tensor:
+    totals = torch.zeros(size, len(columns) + 1, dtype=torch.int32, device=columns.device)
+    totals[:, 1:].scatter_(0, (columns * counted)[None], counted.int()[None])
+    totals.cumsum_(1)
+    return (totals[:, width:] - totals[:, :-width]).T.contiguous()

@@ -21,13 +21,13 @@ def nearest(x: Tensor, codebook: Tensor, exclude: Tensor | None = None) -> Tenso
     x, codebook = x.detach(), codebook.detach()
     if torch.float64 not in (x.dtype, codebook.dtype) and len(x):
         if x.is_cpu:
-            from protnn.kernels import nearest_cpu
+            from protnn.kernels.cpu import nearest as nearest_cpu
 
             return nearest_cpu.nearest(x, codebook.float(), exclude)
         if x.is_cuda and has_triton():
-            from protnn.kernels import nearest_triton
+            from protnn.kernels.cuda import nearest as nearest_cuda
 
-            return nearest_triton.nearest(x.float(), codebook.float(), exclude)
+            return nearest_cuda.nearest(x.float(), codebook.float(), exclude)
     return nearest_plain(x, codebook, exclude)
 
 

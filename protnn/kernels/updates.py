@@ -7,7 +7,7 @@ from torch import Tensor
 def sum_by_winner(values: Tensor, winners: Tensor, weights: Tensor | None, sums: Tensor) -> None:
     """Add each row of `values`, then a 1, times its weight to its winner's row of the float64 `sums`."""
     if values.is_cpu and values.dtype in (torch.float32, torch.float64):
-        from protnn.kernels import updates_cpu
+        from protnn.kernels.cpu import updates as updates_cpu
 
         updates_cpu.sum_by_winner(values, winners, weights, sums)
     else:
@@ -31,6 +31,6 @@ def update_online(
     Each neuron then moves towards the sample by the sample's strength times its entry in `stencil`, which
     is indexed as `Grid.offsets` is. Every step waits for the one before, so this runs on the CPU.
     """
-    from protnn.kernels import updates_cpu
+    from protnn.kernels.cpu import updates as updates_cpu
 
     return updates_cpu.update_online(table, samples, strengths, emphasis, stencil).to(table)

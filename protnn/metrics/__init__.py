@@ -1,5 +1,6 @@
 """Scores as torchmetrics classes."""
 
 from protnn.metrics.classification import ClassificationScores
+from protnn.metrics.topology import SegmentScores, WholeTopologyAccuracy
 
-__all__ = ["ClassificationScores"]
+__all__ = ["ClassificationScores", "SegmentScores", "WholeTopologyAccuracy"]

@@ -1,24 +1,28 @@
 """Torch modules: encoders, the counter-propagation network and its baselines."""
 
 from protnn.nn.cpnn import CounterPropagation, GrossbergLayer
-from protnn.nn.encoders import Adjacency, DecagonalIsometries, Encoder, RowSums
+from protnn.nn.decoder import TopologyDecoder
+from protnn.nn.encoders import ESM2, Concatenate, Encoder, descriptors
 from protnn.nn.kohonen import KohonenLayer
 from protnn.nn.map_training import MapSettings, MapTraining
 from protnn.nn.mlp import MLP
 from protnn.nn.scaling import Standardise
 from protnn.nn.svm import SVM
+from protnn.nn.topology_network import TopologyNetwork
 
 __all__ = [
+    "ESM2",
     "MLP",
     "SVM",
-    "Adjacency",
+    "Concatenate",
     "CounterPropagation",
-    "DecagonalIsometries",
     "Encoder",
     "GrossbergLayer",
     "KohonenLayer",
     "MapSettings",
     "MapTraining",
-    "RowSums",
     "Standardise",
+    "TopologyDecoder",
+    "TopologyNetwork",
+    "descriptors",
 ]

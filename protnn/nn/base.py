@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any, ClassVar
 
 import torch
@@ -20,6 +21,10 @@ class Module(nn.Module):
     def __init__(self, **options: Any) -> None:
         super().__init__()
         self.options = options
+
+    @property
+    def device(self) -> torch.device:
+        return next(chain(self.buffers(), self.parameters())).device
 
     def extra_repr(self) -> str:
         plain = {name: value for name, value in self.options.items() if not isinstance(value, nn.Module)}
@@ -50,3 +55,10 @@ class Module(nn.Module):
 def seeded(seed: int | None) -> torch.Generator | None:
     """A CPU generator, so that every device draws alike; None stands for torch's global one."""
     return None if seed is None else torch.Generator().manual_seed(seed)
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware itself multiplies bfloat16. Where it is emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()

@@ -1,18 +1,17 @@
 """A trained classifier of sequences."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import islice
 
 import torch
 from torch import Tensor
 
 from protnn.batch import SequenceBatch
-from protnn.io import Record
+from protnn.io.inputs import Sequences, as_records
 from protnn.nn import MLP, SVM, CounterPropagation, Encoder, Standardise
 from protnn.nn.base import Module
 
 Network = CounterPropagation | MLP | SVM
-Sequences = str | Iterable[str | Record]
 
 _FEATURES_AT_ONCE = 1 << 22
 
@@ -59,11 +58,11 @@ class SequenceClassifier(Module):
 
     def predict_proba(self, sequences: Sequences) -> Tensor:
         """`(sequences, classes)` on the CPU, in the order of `classes`."""
-        remaining = iter([sequences] if isinstance(sequences, str | Record) else sequences)
+        remaining = as_records(sequences)
         pieces = [torch.empty(0, len(self.classes))]
         with self.predicting():
             while chunk := list(islice(remaining, max(1, _FEATURES_AT_ONCE // self.encoder.out_features))):
-                pieces.append(self(SequenceBatch.from_strings(chunk).to(self.scaling.mean.device)).cpu())
+                pieces.append(self(SequenceBatch.from_records(chunk).to(self.device)).cpu())
         return torch.cat(pieces)
 
     def predict(self, sequences: Sequences) -> list[str]:

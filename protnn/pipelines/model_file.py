@@ -12,16 +12,28 @@ from torch import Tensor
 
 from protnn.errors import InputError
 from protnn.io.files import Source, replacing
-from protnn.nn import MLP, SVM, CounterPropagation
+from protnn.nn import MLP, SVM, CounterPropagation, TopologyNetwork
 from protnn.nn.base import Module
-from protnn.nn.encoders import ENCODERS
+from protnn.nn.encoders import ENCODERS, Concatenate
 from protnn.pipelines.classifier import SequenceClassifier
+from protnn.pipelines.language_topology import LanguageTopologyModel
+from protnn.pipelines.topology import TopologyModel
 
 FORMAT_VERSION = 1
+BUNDLED = {name: Path(__file__).parents[1] / "data" / f"{name}.safetensors" for name in ("fast", "accurate")}
 
-_MODULES: dict[str, type[Module]] = {
-    kind.name: kind for kind in (SequenceClassifier, CounterPropagation, MLP, SVM, *ENCODERS.values())
-}
+_KINDS: list[type[Module]] = [
+    SequenceClassifier,
+    TopologyModel,
+    LanguageTopologyModel,
+    TopologyNetwork,
+    CounterPropagation,
+    MLP,
+    SVM,
+    Concatenate,
+    *ENCODERS.values(),
+]
+_MODULES = {kind.name: kind for kind in _KINDS}
 
 
 def save(model: Module, path: Source) -> None:
@@ -34,9 +46,10 @@ def save(model: Module, path: Source) -> None:
 
 
 def load(path: Source, device: torch.device | str = "cpu") -> Any:
-    """Read a saved model, ready to predict. No code in the file is run."""
+    """Read a saved model, or the bundled one of that name, ready to predict. No code in the file is run."""
+    path = BUNDLED.get(path, path) if isinstance(path, str) else path
     if not Path(path).is_file():
-        raise InputError(f"{path}: no such model file")
+        raise InputError(f"{path}: no such model file; the bundled models are {' and '.join(BUNDLED)}")
     try:
         with safe_open(path, "pt") as file:
             header = json.loads((file.metadata() or {})["protnn"])

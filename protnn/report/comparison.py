@@ -9,7 +9,8 @@ from torch import Tensor
 from protnn.nn import CounterPropagation
 from protnn.pipelines import SequenceClassifier
 from protnn.report import map_plots, score_plots
-from protnn.report.page import Picture, Table, render_page
+from protnn.report.page import Picture, render_page
+from protnn.report.table import Table
 
 # Column: heading, factor and decimals.
 _SCORES = {

@@ -1,4 +1,4 @@
-"""Tables and figures, laid out as one self-contained HTML file or printed on a terminal."""
+"""Tables and figures, laid out as one self-contained HTML file."""
 
 import base64
 import io
@@ -9,28 +9,10 @@ from typing import TYPE_CHECKING
 
 import jinja2
 
+from protnn.report.table import Table
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    header: list[str]
-    rows: list[list[str]]
-    note: str = ""
-    names: int = 1
-    """How many leading columns hold names and not numbers."""
-
-    def __str__(self) -> str:
-        lines = [self.header, *self.rows]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        lines.insert(1, ["-" * width for width in widths])
-        align = [str.ljust] * self.names + [str.rjust] * (len(widths) - self.names)
-        body = [
-            "  ".join(pad(*cell) for pad, *cell in zip(align, line, widths, strict=True)) for line in lines
-        ]
-        return "\n".join([self.title, "", *body, "", self.note]).rstrip()
 
 
 @dataclass(frozen=True)

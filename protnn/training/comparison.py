@@ -16,7 +16,8 @@ from protnn.metrics import ClassificationScores
 from protnn.nn.encoders import encoder
 from protnn.pipelines import SequenceClassifier
 from protnn.pipelines.model_file import save
-from protnn.report import Comparison, Table, comparison_page, comparison_tables
+from protnn.report.comparison import Comparison, comparison_page, comparison_tables
+from protnn.report.table import Table
 from protnn.training import datasets
 from protnn.training.recipes import Recipe, class_indices
 from protnn.training.run import Run
@@ -72,6 +73,9 @@ class _Study:
         self.labels = class_indices(self.samples)
         self.classes = list(self.samples["label"].cat.categories)
         self.folds = datasets.chosen_folds(config["folds"], self.samples["fold"])
+        spread = self.samples.groupby("label", observed=False)["fold"].nunique()
+        if spread.min() < 2:
+            raise InputError(f"the class {spread.idxmin()} lies in one fold, so it cannot be cross-validated")
         self.results: list[dict[str, Any]] = []
         self.predictions: list[pd.DataFrame] = []
 

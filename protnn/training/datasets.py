@@ -9,8 +9,11 @@ from typing import Any
 import pooch
 
 from protnn.errors import InputError, check_choice
-from protnn.io import read_three_line
+from protnn.io import read_labelled, read_three_line
+from protnn.io.files import read_lines
 from protnn.topology import LabelledProtein
+from protnn.training.families import Relatedness, assign_folds
+from protnn.training.settings import build
 
 STARTER = Path(__file__).parents[1] / "data" / "starter.3line.xz"
 
@@ -33,6 +36,8 @@ class Entry:
     protein: LabelledProtein
     fold: int
     family: str
+    measured: bool = True
+    """False if its labels are mostly another program's predictions."""
 
 
 def data_folder() -> Path:
@@ -44,7 +49,7 @@ def starter() -> list[Entry]:
     entries = []
     for protein in read_three_line(STARTER):
         fields = dict(field.split("=") for field in protein.description.split())
-        entries.append(Entry(protein, int(fields["fold"]), f"starter {fields['family']}"))
+        entries.append(Entry(protein, int(fields["fold"]), f"starter {fields['family']}", measured=False))
     return entries
 
 
@@ -59,6 +64,37 @@ def tmbed(url: str = TMBED_URL) -> list[Entry]:
         for fold, path in enumerate(paths)
         for protein in read_three_line(path)
     ]
+
+
+def deeptmhmm() -> list[Entry]:
+    """The DeepTMHMM set (Hallgren et al. 2022, doi:10.1101/2022.04.08.487609) in its five official folds.
+
+    It has no licence, so it serves only as a benchmark.
+    """
+    proteins, table = _provided("deeptmhmm/DeepTMHMM.3line", "deeptmhmm/folds.tsv")
+    folds = dict(map(str.split, read_lines(table)))
+    return [Entry(each, int(folds[each.id.split("|")[0]]), each.id) for each in read_three_line(proteins)]
+
+
+def human() -> list[Entry]:
+    """The human proteome with UniProt's annotations. It only adds to other sets, so it has no folds."""
+    paths = _provided("uniprot/human_topology.gff.gz", "proteomes/human.fasta.gz")
+    return [Entry(protein, 0, protein.id, measured=False) for protein in read_labelled(*paths)]
+
+
+def annotated(path: str, fasta: str | None = None, folds: int = 5) -> list[Entry]:
+    """A user's labelled proteins, in any format of `read_labelled`, with relatives kept in one fold."""
+    proteins = list(read_labelled(Path(str(path)).expanduser(), fasta and Path(fasta).expanduser()))
+    families = Relatedness().families([protein.sequence for protein in proteins]).tolist()
+    assigned = assign_folds(families, [protein.type for protein in proteins], folds, seed=0).tolist()
+    return list(map(Entry, proteins, assigned, map(str, families)))
+
+
+def _provided(*names: str) -> list[Path]:
+    for name in names:
+        if not (data_folder() / name).is_file():
+            raise InputError(f"{name} is not in {data_folder()}; docs/experiments.md says where to get it")
+    return [data_folder() / name for name in names]
 
 
 def fetch(url: str, checksums: dict[str, str], folder: Path) -> list[Path]:
@@ -77,13 +113,15 @@ def fetch(url: str, checksums: dict[str, str], folder: Path) -> list[Path]:
     return [folder / name for name in checksums]
 
 
-_SETS: dict[str, Callable[..., list[Entry]]] = {"starter": starter, "tmbed": tmbed}
+_SETS: dict[str, Callable[..., list[Entry]]] = {
+    kind.__name__: kind for kind in (starter, tmbed, deeptmhmm, human, annotated)
+}
 
 
 def load(config: Mapping[str, Any]) -> list[Entry]:
     """The data set that a `data` config names."""
     check_choice("data set", config["name"], _SETS)
-    return _SETS[config["name"]](**{key: value for key, value in config.items() if key != "name"})
+    return build(_SETS[config["name"]], {key: value for key, value in config.items() if key != "name"})
 
 
 def chosen_folds(wanted: Sequence[int] | None, present: Iterable[int]) -> list[int]:

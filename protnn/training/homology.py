@@ -1,5 +1,9 @@
-"""Finding related proteins with MMseqs2 (Steinegger & Söding 2017, doi:10.1038/nbt.3988)."""
+"""Finding related proteins with MMseqs2 (Steinegger & Söding 2017, doi:10.1038/nbt.3988).
 
+Two proteins are related at 30% identity over half of the length. Answers are kept in the user's cache.
+"""
+
+import hashlib
 import shutil
 import subprocess
 import tempfile
@@ -7,26 +11,28 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pooch
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from protnn.errors import InputError
+from protnn.io.files import replacing
+
+Pairs = list[tuple[int, int]]
+
+_CRITERIA = "--min-seq-id 0.3 -c 0.5 --alignment-mode 3 --dbtype 1 -v 1"
 
 
-def related_pairs(queries: Sequence[str], targets: Sequence[str]) -> list[tuple[int, int]]:
-    """The (query, target) index pairs with at least 30% identity over half of the query's length."""
-    if not shutil.which("mmseqs"):
-        raise InputError("finding homologues needs the program mmseqs; install the package mmseqs2")
-    with tempfile.TemporaryDirectory() as folder:
-        for name, sequences in (("queries", queries), ("targets", targets)):
-            Path(folder, name).write_text("".join(f">{i}\n{text}\n" for i, text in enumerate(sequences)))
-        search = (
-            "mmseqs easy-search queries targets hits scratch --dbtype 1 --format-output query,target -v 1"
-        )
-        criteria = "--min-seq-id 0.3 -c 0.5 --cov-mode 2 --alignment-mode 3 -s 7 --max-seqs 2000"
-        subprocess.run(f"{search} {criteria}".split(), cwd=folder, check=True, stdout=subprocess.DEVNULL)
-        hits = [line.split() for line in Path(folder, "hits").read_text().splitlines()]
-    return [(int(query), int(target)) for query, target in hits]
+def related_pairs(queries: Sequence[str], targets: Sequence[str]) -> Pairs:
+    """Every related (query, target) pair of indices. The length that counts is the query's."""
+    search = "easy-search queries targets hits.tsv scratch --format-output query,target"
+    return _run(f"{search} --cov-mode 2 -s 7 --max-seqs 2000", "hits.tsv", queries=queries, targets=targets)
+
+
+def clusters(sequences: Sequence[str]) -> list[int]:
+    """A cluster number for each sequence. Quicker than `related_pairs`, but relatives may be parted."""
+    pairs = _run("easy-cluster sequences found scratch -s 4", "found_cluster.tsv", sequences=sequences)
+    return families(len(sequences), pairs)
 
 
 def families(count: int, pairs: Sequence[tuple[int, int]]) -> list[int]:
@@ -34,3 +40,22 @@ def families(count: int, pairs: Sequence[tuple[int, int]]) -> list[int]:
     links = np.array(pairs, int).reshape(-1, 2).T
     graph = coo_array((np.ones(len(pairs)), tuple(links)), shape=(count, count))
     return connected_components(graph, directed=False)[1].tolist()
+
+
+def _run(command: str, output: str, **inputs: Sequence[str]) -> Pairs:
+    command = f"mmseqs {command} {_CRITERIA}"
+    files = {
+        name: "".join(f">{i}\n{text}\n" for i, text in enumerate(texts)) for name, texts in inputs.items()
+    }
+    key = hashlib.sha256(repr((command, files)).encode()).hexdigest()
+    cached = Path(pooch.os_cache("protnn"), "homology", f"{key}.tsv")
+    if not cached.exists():
+        if not shutil.which("mmseqs"):
+            raise InputError("finding homologues needs the program mmseqs; install the package mmseqs2")
+        cached.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory() as folder, replacing(cached) as scratch:
+            for name, text in files.items():
+                Path(folder, name).write_text(text)
+            subprocess.run(command.split(), cwd=folder, check=True, stdout=subprocess.DEVNULL)
+            shutil.copyfile(Path(folder, output), scratch)
+    return [(int(first), int(second)) for first, second in map(str.split, cached.read_text().splitlines())]

@@ -18,6 +18,7 @@ Batch = tuple[Tensor, Tensor]
 class Learner(LightningModule):
     """Trains `network`, and says how it wants its data served."""
 
+    network: CounterPropagation | MLP | SVM
     epochs = 1
     batch_size: int | None = None
     shuffle = False
@@ -30,6 +31,8 @@ class Learner(LightningModule):
 
 class MapLearner(Learner):
     """Trains a CPNN, after learning its metric if `metric_strength` is not 0. See `MapSettings`."""
+
+    network: CounterPropagation
 
     def __init__(
         self,
@@ -98,7 +101,7 @@ class GradientLearner(Learner):
 
     def on_train_start(self) -> None:
         counts = self.data.training.y.bincount(minlength=self.network.out_features)
-        self.weights = class_weights(self.class_weight, counts).to(self.device, self.dtype)
+        self.weights = class_weights(self.class_weight, counts).to(self.data.training.x)
 
     def training_step(self, batch: Batch, index: int) -> Tensor:
         return torch.nn.functional.cross_entropy(self.network(batch[0]), batch[1], self.weights)
@@ -116,6 +119,8 @@ class GradientLearner(Learner):
 
 class SolverLearner(Learner):
     """Trains an SVM, which takes all its samples in one step."""
+
+    network: SVM
 
     def __init__(self, network: SVM, class_weight: ClassWeight = None) -> None:
         super().__init__()

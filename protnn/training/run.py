@@ -58,8 +58,9 @@ class Run:
         )
         fixed = {"max_epochs": epochs, "num_sanity_val_steps": 0, "default_root_dir": self.folder}
         callbacks = [bar, *settings.pop("callbacks", [])]
+        arguments: dict[str, Any] = quiet | self.settings | fixed | settings
         try:
-            yield Trainer(**(quiet | self.settings | fixed | settings), callbacks=callbacks)
+            yield Trainer(**arguments, callbacks=callbacks)
         finally:
             self.progress.remove_task(bar.task)
 

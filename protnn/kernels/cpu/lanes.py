@@ -1,8 +1,8 @@
-"""A SIMD vector of float32 for numba kernels.
+"""SIMD vectors for numba kernels.
 
 numba vectorises loops but will not keep a tile of sums in registers, which is where a matrix kernel gets
 its speed. `Lanes` is an LLVM vector of `WIDTH` floats; LLVM splits it into whatever registers the CPU has.
-Indices count elements from the start of a C-contiguous array of 4-byte values and are not checked.
+Indices count elements from the start of a C-contiguous array and are not checked.
 """
 
 from collections.abc import Callable
@@ -50,8 +50,8 @@ def _emits(signature: Any, emit: Callable[..., Any]) -> tuple[Any, Callable[...,
     return signature, generate
 
 
-def _address(builder: Any, data: Any, index: Any) -> Any:
-    return builder.bitcast(builder.gep(data, [index]), _VECTOR.as_pointer())
+def _address(builder: Any, data: Any, index: Any, kind: Any = _VECTOR) -> Any:
+    return builder.bitcast(builder.gep(data, [index]), kind.as_pointer())
 
 
 def _call(builder: Any, name: str, result: Any, *arguments: Any, fastmath: tuple[str, ...] = ()) -> Any:
@@ -172,3 +172,44 @@ def integers_at_most(_: Any, lanes: Any, limit: Any) -> Any:
         return builder.bitcast(bits, ir.IntType(WIDTH))
 
     return _emits(types.uint64(_LANES, types.int32), emit)
+
+
+# A vector of eight float64, for sums that must keep their precision.
+
+OCTET = 8
+_DOUBLES = ir.VectorType(ir.DoubleType(), OCTET)
+
+
+class Octet(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="Octet")
+
+
+@register_model(Octet)
+class _OctetModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _DOUBLES)
+
+
+_OCTET = Octet()
+
+
+@intrinsic
+def zero_octet(_: Any) -> Any:
+    return _emits(_OCTET(), lambda _: _DOUBLES(None))
+
+
+@intrinsic
+def add_octet(_: Any, total: Any, data: Any, index: Any) -> Any:
+    def emit(builder: Any, total: Any, data: Any, index: Any) -> Any:
+        return builder.fadd(total, builder.load(_address(builder, data, index, _DOUBLES), align=8))
+
+    return _emits(_OCTET(_OCTET, data, types.intp), emit)
+
+
+@intrinsic
+def store_octet(_: Any, data: Any, octet: Any) -> Any:
+    def emit(builder: Any, data: Any, octet: Any) -> None:
+        builder.store(octet, _address(builder, data, _INT(0), _DOUBLES), align=8)
+
+    return _emits(types.void(data, _OCTET), emit)

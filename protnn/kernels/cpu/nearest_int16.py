@@ -7,9 +7,8 @@ Those are measured exactly. A sample that is out of range, or has many contender
 import numpy as np
 from numba import uint64, uintp
 
-from protnn.kernels.contenders_cpu import closer, squared_distance
-from protnn.kernels.cpu import Array, aligned, inline_kernel, kernel
-from protnn.kernels.lanes import (
+from protnn.kernels.cpu.contenders import closer, squared_distance
+from protnn.kernels.cpu.lanes import (
     REGISTER,
     WIDTH,
     Lanes,
@@ -19,6 +18,7 @@ from protnn.kernels.lanes import (
     lowest_bit,
     store_folded,
 )
+from protnn.kernels.cpu.runtime import Array, aligned, inline_kernel, kernel
 
 _TILE = 6
 _RANGE = 32_000.0  # of any point's length; scores then fit in int32

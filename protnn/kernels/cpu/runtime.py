@@ -41,6 +41,14 @@ def aligned(size: int) -> Array:
     return spare[start : start + size]
 
 
+@kernel
+def longest(offsets: Array, first: int, last: int) -> int:
+    most = 0
+    for sequence in range(first, last):
+        most = max(most, offsets[sequence + 1] - offsets[sequence])
+    return most
+
+
 def array(tensor: Tensor) -> Array:
     """The tensor's memory as a kernel wants it; a copy only if the tensor is strided."""
     return np.ascontiguousarray(tensor.numpy(force=True))

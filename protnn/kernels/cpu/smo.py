@@ -8,8 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from protnn.kernels.cpu import Array, array, kernel
-from protnn.kernels.lanes import WIDTH, add_product, load, splat, store
+from protnn.kernels.cpu.lanes import WIDTH, add_product, load, splat, store
+from protnn.kernels.cpu.runtime import Array, array, kernel
+from protnn.kernels.cpu.series import exp
 
 _CACHED_VALUES = 1 << 25
 
@@ -118,20 +119,9 @@ def _kernel_row(data: tuple[Array, Array, float, int], sample: int, row: Array) 
         store(row, block * WIDTH, total)
     if not degree:
         for other in range(len(norms)):
-            row[other] = _exp(row[other] + row[other] - norms[other] - norms[sample])
+            row[other] = exp(row[other] + row[other] - norms[other] - norms[sample])
         return
     bases = row + coef0
     row[:] = 1
     for _ in range(degree):
         row *= bases
-
-
-@kernel
-def _exp(value: float) -> float:
-    """`exp` of a float32 that is not positive, without the library call that would stop vectorisation."""
-    power = max(value, np.float32(-80)) * np.float32(1.4426950408889634)
-    whole = np.rint(power)
-    rest, series = (power - whole) * np.float32(0.6931471805599453), np.float32(1)
-    for term in range(7, 0, -1):
-        series = np.float32(1) + series * rest * np.float32(1 / term)
-    return series * np.int32(np.int32(whole) + 127 << 23).view(np.float32)

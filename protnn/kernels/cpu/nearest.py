@@ -11,10 +11,9 @@ import torch
 from numba import uint64, uintp
 from torch import Tensor
 
-from protnn.kernels import nearest_int16_cpu
-from protnn.kernels.contenders_cpu import closer
-from protnn.kernels.cpu import Array, aligned, array, inline_kernel, kernel, run_in_parts
-from protnn.kernels.lanes import (
+from protnn.kernels.cpu import nearest_int16
+from protnn.kernels.cpu.contenders import closer
+from protnn.kernels.cpu.lanes import (
     HAS_PAIR_PRODUCTS,
     WIDTH,
     Lanes,
@@ -25,6 +24,7 @@ from protnn.kernels.lanes import (
     smallest,
     store,
 )
+from protnn.kernels.cpu.runtime import Array, aligned, array, inline_kernel, kernel, run_in_parts
 
 _TILE = 6
 _BLOCK_VALUES = 1 << 17  # a block of samples stays in the second-level cache while the panels pass by
@@ -48,7 +48,7 @@ def nearest(x: Tensor, codebook: Tensor, exclude: Tensor | None) -> Tensor:
             and x.shape[1] <= _WIDEST_INT16
             and len(rows) >= _FEWEST_INT16
         ):
-            found = _spread(nearest_int16_cpu.search, rows, weights, *nearest_int16_cpu.pack(rows, weights))
+            found = _spread(nearest_int16.search, rows, weights, *nearest_int16.pack(rows, weights))
             if len(undecided := np.flatnonzero(found < 0)):
                 found[undecided] = _spread(_search, rows[undecided], weights, *_pack(weights), excluded)
         else:

@@ -5,7 +5,7 @@ import torch
 from numba import uintp
 from torch import Tensor
 
-from protnn.kernels.cpu import Array, array, kernel
+from protnn.kernels.cpu.runtime import Array, array, kernel
 
 
 def sum_by_winner(values: Tensor, winners: Tensor, weights: Tensor | None, sums: Tensor) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from protnn.kernels.cpu import Array, inline_kernel
+from protnn.kernels.cpu.runtime import Array, inline_kernel
 
 
 @inline_kernel

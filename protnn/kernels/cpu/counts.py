@@ -9,7 +9,7 @@ from torch import Tensor
 
 from protnn.alphabet import UNKNOWN
 from protnn.batch import SequenceBatch
-from protnn.kernels.cpu import Array, array, kernel, run_in_parts
+from protnn.kernels.cpu.runtime import Array, array, kernel, run_in_parts
 
 
 def count_words(
@@ -24,7 +24,7 @@ def count_states(batch: SequenceBatch, moves: Tensor, edges: int, dtype: torch.d
 
 def _count(function: Any, batch: SequenceBatch, size: int, dtype: torch.dtype, *tables: object) -> Tensor:
     codes, offsets = array(batch.codes), array(batch.offsets)
-    counts = np.empty((len(batch), size), np.float64 if dtype == torch.float64 else np.float32)
+    counts = np.zeros((len(batch), size), np.float64 if dtype == torch.float64 else np.float32)
     run_in_parts(function, offsets, len(codes) + counts.size // 4, codes, offsets, counts, *tables)
     return torch.from_numpy(counts).to(dtype)
 
@@ -42,14 +42,20 @@ def _count_words(
                 table[k, code] = digits[k, code]
     cells = np.zeros(size + 1, np.int32)
     for sequence in range(first, last):
+        # With few words for the columns, counting in place is quicker than copying and clearing them all.
+        sparse = 8 * (offsets[sequence + 1] - offsets[sequence]) < size
         for position in range(offsets[sequence], offsets[sequence + 1] - shifts[-1]):
             cell = uintp(0)
             for k in range(len(shifts)):
                 cell += table[k, codes[uintp(position + shifts[k])]]
-            cells[min(cell, uintp(size))] += 1
-        for column in range(size):
-            counts[sequence, column] = cells[column]
-            cells[column] = 0
+            if not sparse:
+                cells[min(cell, uintp(size))] += 1
+            elif cell < size:
+                counts[sequence, cell] += 1
+        if not sparse:
+            for column in range(size):
+                counts[sequence, column] = cells[column]
+                cells[column] = 0
 
 
 @kernel

@@ -1,0 +1,6 @@
+"""`python -m protnn`."""
+
+from protnn.cli.main import main
+
+if __name__ == "__main__":
+    main()

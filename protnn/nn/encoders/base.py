@@ -1,0 +1,131 @@
+"""What all encoders share."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from protnn.batch import SequenceBatch
+from protnn.errors import InputError, check_choice, check_whole
+from protnn.functional.residues import Residues
+from protnn.io.inputs import Sequences
+from protnn.nn.base import Module
+
+MOST_FEATURES = 2_000_000
+MOST_VALUES = 1 << 33
+
+
+class Encoder(Module):
+    """Maps sequences to `(sequences, features)` on their device. `.double()` gives float64."""
+
+    per_residue = False
+    """Whether it gives `Residues` instead."""
+
+    takes_probabilities = False
+    """Whether it also takes `(sequences, length, 20)` residue probabilities, and passes gradients to them."""
+
+    _precision: Tensor
+
+    def __init__(self, feature_names: Iterable[str], **options: Any) -> None:
+        super().__init__(**options)
+        self.feature_names = list(feature_names)
+        self.register_buffer("_precision", torch.empty(0), persistent=False)
+
+    @property
+    def out_features(self) -> int:
+        return len(self.feature_names)
+
+    def forward(self, sequences: SequenceBatch | Sequences | Tensor) -> Any:
+        if isinstance(sequences, Tensor):
+            if not self.takes_probabilities:
+                raise InputError(f"{self.name} takes sequences, not a tensor of probabilities")
+            return self.encode(sequences, sequences.dtype)
+        if not isinstance(sequences, SequenceBatch):
+            sequences = SequenceBatch.from_strings(sequences).to(self._precision.device)
+        if len(sequences) * self.out_features > MOST_VALUES:
+            raise InputError(
+                f"{len(sequences):,} sequences x {self.out_features:,} features are more than {MOST_VALUES:,} values; "
+                "encode them in parts, as protnn encode does"
+            )
+        return self.encode(sequences, self._precision.dtype)
+
+    def encode(self, batch: Any, dtype: torch.dtype) -> Any:
+        raise NotImplementedError
+
+    def for_lengths(self, lengths: Iterable[int]) -> "Encoder":
+        """An encoder that gives one vector for each of these sequences."""
+        return self
+
+
+class ResidueEncoder(Encoder):
+    """Gives `Residues`; or one vector a sequence, padded to `length` and flattened, or by "mean" or "max" `pooling`."""
+
+    def __init__(
+        self, columns: Sequence[str], length: int | None, pooling: str | None, **options: Any
+    ) -> None:
+        if pooling is not None:
+            check_choice("pooling", pooling, ("mean", "max"))
+        if length is not None:
+            if pooling is not None:
+                raise InputError("choose length or pooling, not both")
+            check_whole("length", length, 1, MOST_FEATURES // len(columns))
+            columns = [f"{column}.pos{position + 1}" for position in range(length) for column in columns]
+        super().__init__(columns, **options, length=length, pooling=pooling)
+        self.length, self.pooling = length, pooling
+        self.per_residue = length is None and pooling is None
+
+    def encode(self, batch: SequenceBatch, dtype: torch.dtype) -> Any:
+        residues = self.encode_residues(batch, dtype)
+        if self.per_residue:
+            return residues
+        return residues.pooled(self.pooling) if self.pooling else residues.padded(self.length)[0].flatten(1)
+
+    def encode_residues(self, batch: SequenceBatch, dtype: torch.dtype) -> Residues:
+        raise NotImplementedError
+
+    def for_lengths(self, lengths: Iterable[int]) -> Encoder:
+        if not self.per_residue:
+            return self
+        if len(found := set(lengths)) != 1:
+            raise InputError(
+                f"{self.name} gives a row for each residue, and the sequences differ in length; set its option "
+                f"length={max(found, default=1)} to pad them, or pooling=mean or pooling=max"
+            )
+        return type(self)(**self.options | {"length": int(found.pop())}).to(self._precision)
+
+
+class Concatenate(Encoder):
+    """Several encoders side by side. Each feature's name starts with its encoder's, as in `ctd:charge.g1`."""
+
+    name = "concatenate"
+
+    def __init__(self, encoders: Sequence[Encoder]) -> None:
+        kinds = [each.name for each in encoders]
+        if not kinds:
+            raise InputError("choose at least one encoder")
+        labels = [
+            f"{kind}{kinds[:i].count(kind) + 1}" if kinds.count(kind) > 1 else kind
+            for i, kind in enumerate(kinds)
+        ]
+        names = (
+            f"{label}:{name}"
+            for label, each in zip(labels, encoders, strict=True)
+            for name in each.feature_names
+        )
+        super().__init__(names, encoders=list(encoders))
+        self.encoders: Any = nn.ModuleList(encoders)
+        self.takes_probabilities = all(each.takes_probabilities for each in encoders)
+        self.per_residue = any(each.per_residue for each in encoders)
+
+    def encode(self, batch: SequenceBatch, dtype: torch.dtype) -> Any:
+        if self.per_residue and not all(each.per_residue for each in self.encoders):
+            raise InputError("to join per-residue encoders with others, give them length=N or pooling=mean")
+        parts = [each.encode(batch, dtype) for each in self.encoders]
+        if self.per_residue:
+            return parts[0]._replace(values=torch.cat([part.values for part in parts], 1))
+        return torch.cat(parts, 1)
+
+    def for_lengths(self, lengths: Iterable[int]) -> Encoder:
+        found = set(lengths)
+        return Concatenate([each.for_lengths(found) for each in self.encoders]).to(self._precision)

@@ -1,0 +1,97 @@
+"""From sequences to `Topology` objects."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+import torch
+from torch import Tensor
+
+from protnn.batch import SequenceBatch
+from protnn.functional.grammar import ROLES
+from protnn.io import Record
+from protnn.io.inputs import Sequences, as_records, in_chunks
+from protnn.nn import TopologyDecoder, TopologyNetwork
+from protnn.nn.base import Module
+from protnn.nn.topology_network import GAP
+from protnn.topology import Region, Topology
+
+_SIGNAL_PARTS = bytes.maketrans(b"nhc", b"SSS")
+
+
+class TopologyPredictor(Module):
+    """Any model that labels every residue of a protein."""
+
+    roles: str
+    """The letters that the indices from `decode` stand for."""
+
+    regions: tuple[Region, ...]
+    """What the model can tell apart: the rows of the posteriors from `decode`."""
+
+    residues_at_once = 1 << 17
+
+    def decode(self, batch: SequenceBatch, posteriors: bool) -> tuple[Tensor, Tensor | None]:
+        """uint8 `(residues,)` indexing `roles`, and if asked `(regions, residues)`."""
+        raise NotImplementedError
+
+    def predict(
+        self,
+        sequences: Sequences,
+        *,
+        posteriors: bool = False,
+        remove_gaps: bool = False,
+        allow_nucleotides: bool = False,
+    ) -> list[Topology]:
+        """The topology of each sequence. `posteriors` adds probabilities and confidences."""
+        records = as_records(sequences, remove_gaps=remove_gaps, allow_nucleotides=allow_nucleotides)
+        return list(self.stream(records, posteriors=posteriors))
+
+    def stream(self, records: Iterable[Record], *, posteriors: bool = False) -> Iterator[Topology]:
+        """Like `predict` for the records of a reader, in memory that does not grow with their number."""
+        for chunk in self.chunks(records):
+            yield from self.predict_chunk(chunk, posteriors)
+
+    def chunks(self, records: Iterable[Record]) -> Iterator[list[Record]]:
+        return in_chunks(records, self.residues_at_once * (32 if self.device.type == "cuda" else 1), GAP)
+
+    def predict_chunk(self, records: list[Record], posteriors: bool) -> list[Topology]:
+        batch = SequenceBatch.from_records(records)
+        with self.predicting():
+            path, shares = self.decode(batch.to(self.device), posteriors)
+        roles = path.cpu().numpy().tobytes().translate(self.roles.encode().ljust(256))
+        labels = roles.translate(_SIGNAL_PARTS).decode()
+        rows = None if shares is None else list(zip(self.regions, shares.float().cpu().numpy(), strict=True))
+        found = []
+        for record, (start, end) in zip(records, pairwise(batch.offsets.tolist()), strict=True):
+            core = None
+            if roles.startswith(b"n", start, end):
+                core = roles.index(b"h", start) - start, roles.index(b"c", start) - start
+            probabilities = rows and {region: row[start:end] for region, row in rows}
+            found.append(Topology(*record, labels[start:end], "", core, probabilities or None))
+        return found
+
+
+class TopologyModel(TopologyPredictor):
+    """A network that scores residues and the decoder that it was trained with. Calling it gives the scores."""
+
+    name = "topology"
+    roles = ROLES
+    regions = (*map(Region, ROLES[:-3]), Region.SIGNAL)
+
+    def __init__(self, network: TopologyNetwork) -> None:
+        super().__init__(network=network)
+        self.network, self.decoder = network, TopologyDecoder()
+
+    def forward(self, batch: SequenceBatch) -> Tensor:
+        return self.network.score(batch)
+
+    def decode(self, batch: SequenceBatch, posteriors: bool) -> tuple[Tensor, Tensor | None]:
+        return decode_scores(self.decoder, self(batch), batch.offsets, posteriors)
+
+
+def decode_scores(
+    decoder: TopologyDecoder, scores: Tensor, offsets: Tensor, posteriors: bool
+) -> tuple[Tensor, Tensor | None]:
+    if not posteriors:
+        return decoder(scores, offsets), None
+    shares = decoder.posteriors(scores, offsets).T
+    return decoder(scores, offsets), torch.cat([shares[:-3], shares[-3:].sum(0, True)])

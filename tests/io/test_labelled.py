@@ -1,0 +1,131 @@
+import pytest
+
+from protnn import InputError
+from protnn.io import read_labelled
+
+SEQUENCE = "MKKLLLAVLASAEDTNGSQWLIVGAVLLGIVAFLIRRKSE"
+LABELS = "S" * 12 + "O" * 7 + "M" * 16 + "I" * 5
+FEATURES = [
+    ("SIGNAL", 1, 12, ""),
+    ("TOPO_DOM", 13, 19, "Extracellular"),
+    ("TRANSMEM", 20, 35, "Helical"),
+    ("TOPO_DOM", 36, 40, "Cytoplasmic"),
+]
+LONG_NAMES = {"SIGNAL": "Signal peptide", "TOPO_DOM": "Topological domain", "TRANSMEM": "Transmembrane"}
+
+
+def flat(features, old=False):
+    rows = [
+        f"FT   {key:<8} {start:>6} {end:>6}       {note}"
+        if old
+        else f'FT   {key:<16}{start}..{end}\nFT{"":19}/note="{note}"'
+        for key, start, end, note in features
+    ]
+    head = "ID   TEST_HUMAN              Reviewed;          40 AA.\nAC   P00001;\n"
+    return (
+        head
+        + "\n".join(rows)
+        + f"\nSQ   SEQUENCE   40 AA;  4000 MW;  0000000000000000 CRC64;\n     {SEQUENCE}\n//\n"
+    )
+
+
+def xml(features):
+    def end(tag, place):
+        status = {"<": 'status="less than"', "?": 'status="unknown"'}.get(str(place)[0], "")
+        return f"<{tag} {status} " + f'position="{str(place).strip("<")}"' * (place != "?") + "/>"
+
+    body = "".join(
+        f'<feature type="{LONG_NAMES[key].lower()}{" region" * (key == "TRANSMEM")}" description="{note}">'
+        f"<location>{end('begin', start)}{end('end', stop)}</location></feature>"
+        for key, start, stop, note in features
+    )
+    return (
+        '<?xml version="1.0"?>\n<uniprot xmlns="https://uniprot.org/uniprot"><entry dataset="Swiss-Prot">'
+        f'<accession>P00001</accession>{body}<sequence length="40">{SEQUENCE}</sequence></entry></uniprot>'
+    )
+
+
+def tsv(features):
+    cells = [
+        "; ".join(
+            f'{key} {start}..{end}; /note="{note}"; /evidence="ECO:0000255"'
+            for key, start, end, note in features
+            if key == kind
+        )
+        for kind in LONG_NAMES
+    ]
+    return (
+        "\t".join(["Entry", "Sequence", *LONG_NAMES.values()])
+        + "\n"
+        + "\t".join(["P00001", SEQUENCE, *cells])
+    )
+
+
+def gff(features):
+    rows = [
+        f"P00001\tUniProtKB\t{LONG_NAMES[key]}\t{start}\t{end}\t.\t.\t.\tNote={note}\t"
+        for key, start, end, note in features
+    ]
+    return "\n".join(["##gff-version 3", *rows])
+
+
+@pytest.fixture(
+    params=[flat, lambda features: flat(features, old=True), xml, tsv, gff],
+    ids=["flat", "old", "xml", "tsv", "gff"],
+)
+def read(request, write):
+    def read(features, change=str):
+        write(f">sp|P00001|TEST_HUMAN\n{SEQUENCE}\n", "entry.fasta")
+        (protein,) = read_labelled(write(change(request.param(features)), "entry.gff"))
+        assert protein.sequence == SEQUENCE
+        assert "P00001" in protein.id
+        return protein.labels
+
+    return read
+
+
+def test_every_format_gives_the_same_labels(read):
+    assert read(FEATURES) == read(FEATURES, lambda text: "\ufeff\r\n" + text.replace("\n", "\r\n")) == LABELS
+
+
+def test_fuzzy_and_unknown_positions(read):
+    assert read([("SIGNAL", "<1", 12, ""), *FEATURES[1:]]) == LABELS.replace("S", "U")
+    assert (
+        read([("SIGNAL", 1, "?", ""), ("TOPO_DOM", "?", 19, "Extracellular"), *FEATURES[2:]])
+        == "U" * 19 + LABELS[19:]
+    )
+
+
+def test_touching_segments_stay_two(read):
+    assert read([("TRANSMEM", 2, 19, "Helical"), FEATURES[2]]) == "L" + "M" * 18 + "L" + "M" * 15 + "L" * 5
+
+
+def test_a_feature_past_the_end(read):
+    with pytest.raises(InputError, match=r"P00001.*20\.\.45 does not fit its 40 residues"):
+        read([("TRANSMEM", 20, 45, "Helical")])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        (flat(FEATURES)[:-60], "not a whole UniProt entry"),
+        (xml(FEATURES)[:-30], "not a whole"),
+        (gff(FEATURES), "name its FASTA"),
+        ("hello", "expected a three-line"),
+    ],
+)
+def test_what_cannot_be_read(write, text, message):
+    with pytest.raises(InputError, match=message):
+        list(read_labelled(write(text)))
+
+
+def test_real_entries(data):
+    names = ["O95832.txt", "P16235.txt", "Q13639.txt", "Q13639.xml", "P97881.xml", "P02724.gff", "P21796.gff"]
+    proteins = [protein for name in names for protein in read_labelled(data / "uniprot" / name)]
+    crossings = [sum(segment.region in "MB" for segment in protein.segments) for protein in proteins]
+    assert crossings == [4, 7, 7, 7, 1, 1, 19]
+    assert proteins[2].labels == proteins[3].labels
+    assert proteins[5].labels == "S" * 19 + "O" * 72 + "M" * 23 + "I" * 36
+    human = read_labelled(data / "uniprot/human_topology.gff.gz", data / "proteomes/human.fasta.gz")
+    assert sum(1 for _ in human) == 20_416

@@ -1,0 +1,144 @@
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+import torch
+from sklearn import metrics
+
+import protnn
+from protnn import InputError
+from protnn.cli.train import CONFIGS
+from protnn.training import comparison
+from protnn.training.recipes import Recipe
+from protnn.training.run import Run
+
+TRAIN = [sys.executable, str(CONFIGS.parent / "train.py")]
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWarning")
+
+
+@pytest.fixture(scope="module")
+def default_run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    done = subprocess.run([*TRAIN, f"hydra.run.dir={folder}"], capture_output=True, text=True, check=True)
+    return folder, done, pd.read_csv(folder / "results.csv"), pd.read_csv(folder / "predictions.csv")
+
+
+@pytest.fixture
+def compare(configure, tmp_path, monkeypatch):
+    monkeypatch.setattr(comparison, "comparison_page", lambda _: "")  # drawing is slow, and tested once
+
+    def compare(*overrides, name="run"):
+        config = configure(*overrides)
+        tables = comparison.compare(config, Run(tmp_path / name, config["trainer"]))
+        return tables, pd.read_csv(tmp_path / name / "results.csv")
+
+    return compare
+
+
+def test_the_default_run(default_run):
+    folder, done, results, predictions = default_run
+    assert len(results) == 2 * 3 * 5
+    assert results.query("encoder == 'row_sums' and model == 'cpnn'")["balanced_accuracy"].mean() >= 0.95
+    assert predictions.groupby(["encoder", "model"])["id"].nunique().tolist() == [21_916] * 6
+    assert "Balanced acc." in done.stdout
+    assert done.stderr.split() == ["Report:", str(folder / "report.html")]
+    assert "seed: 0" in (folder / "config.yaml").read_text()
+    page = (folder / "report.html").read_text()
+    assert page.count("src=") == page.count('src="data:image/png') == 7
+
+
+def test_scores_agree_with_scikit_learn(default_run):
+    _, _, results, predictions = default_run
+    results = results.set_index(["encoder", "model", "fold"])
+    for key, rows in predictions.groupby(["encoder", "model", "fold"]):
+        truth, guess = rows["label"] == "helix", rows["prediction"] == "helix"
+        expected = {
+            "balanced_accuracy": metrics.balanced_accuracy_score(truth, guess),
+            "accuracy": metrics.accuracy_score(truth, guess),
+            "mcc": metrics.matthews_corrcoef(truth, guess),
+            "auroc": metrics.roc_auc_score(truth, rows["p_helix"]),
+            "sensitivity": metrics.recall_score(truth, guess),
+            "specificity": metrics.recall_score(~truth, ~guess),
+        }
+        assert results.loc[key, list(expected)].to_dict() == pytest.approx(expected, abs=2e-4)
+
+
+def test_saved_models_reproduce_their_predictions(default_run):
+    folder, _, _, predictions = default_run
+    for (encoder, model), rows in predictions.query("fold == 3").groupby(["encoder", "model"]):
+        loaded = protnn.load(folder / "models" / f"{encoder}-{model}-fold3.safetensors")
+        assert loaded.predict(rows["sequence"]) == rows["prediction"].tolist()
+
+
+def test_a_finished_run_is_not_overwritten(default_run):
+    done = subprocess.run([*TRAIN, f"hydra.run.dir={default_run[0]}"], capture_output=True, text=True)
+    assert done.returncode == 1
+    assert done.stderr == f"error: {default_run[0]} holds a finished run; choose another hydra.run.dir\n"
+
+
+def test_the_held_out_fold_has_no_influence_on_a_model(compare, tmp_path, monkeypatch):
+    def spoil(*arguments, cut=comparison.cut_segments):
+        samples = cut(*arguments)
+        samples.loc[samples["fold"] == 1, "sequence"] = "W" * 20
+        return samples
+
+    compare("folds=[1]", "encoder=row_sums", name="clean")
+    monkeypatch.setattr(comparison, "cut_segments", spoil)
+    compare("folds=[1]", "encoder=row_sums", name="spoiled")
+    for model in ("cpnn", "mlp", "svm"):
+        paths = (
+            tmp_path / name / "models" / f"row_sums-{model}-fold1.safetensors"
+            for name in ("clean", "spoiled")
+        )
+        torch.testing.assert_close(*(protnn.load(path).state_dict() for path in paths), rtol=0, atol=0)
+
+
+def test_the_papers_protocol(compare, configure):
+    (_, table), results = compare("experiment=paper", "model.cpnn.epochs=2", "folds=[0]")
+    assert [row[0] for row in table.rows] == ["row_sums", "dim", "length"]
+    assert [row[-1] for row in table.rows] == ["8.67", "27.1", "-"]
+    assert results["specificity"].iloc[-1] == 1
+    settings = configure("experiment=paper")["model"]["cpnn"]
+    rates = [
+        Recipe("cpnn", settings, protnn.encoder(name)).learner_options["rate"] for name in ("row_sums", "dim")
+    ]
+    assert rates == [[0.9, 0.01], [0.5, 0.01]]
+
+
+def test_the_variants_train_on_adjacency(compare):
+    _, results = compare("encoder=adjacency", "model=[skn,xyf]", "model.xyf.layout=hexagonal", "folds=[0]")
+    assert results["model"].tolist() == ["skn", "xyf"]
+    assert results["auroc"].min() > 0.95
+
+
+@pytest.mark.usefixtures("data")
+def test_the_cpnn_keeps_up_with_the_baselines_on_tmbed(compare):
+    scores = compare("data=tmbed", "encoder=row_sums")[1].groupby("model")["balanced_accuracy"].mean()
+    assert scores.min() >= 0.942
+    assert scores["cpnn"] >= scores.max() - 0.003
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("+model.svm.kernal=linear", "did you mean kernel"),
+        ("model.cpnn.init=pcb", "did you mean pca"),
+        ("folds=[7]", "folds must be"),
+        ("segments.window=99999", "no helix or loop segments"),
+        ("segments.window=9999", "lies in one fold"),
+    ],
+)
+def test_mistakes_stop_the_run_at_once(compare, tmp_path, override, message):
+    with pytest.raises(InputError, match=message):
+        compare(override)
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    "path", sorted(CONFIGS.glob("*/*.yaml")), ids=lambda path: f"{path.parent.name}={path.stem}"
+)
+def test_every_config_builds(configure, path):
+    config = configure(f"{path.parent.name}={path.stem}")
+    encoders = [protnn.encoder(name, **options) for name, options in config["encoder"].items()]
+    assert [Recipe(name, settings, each) for each in encoders for name, settings in config["model"].items()]
