@@ -10,7 +10,7 @@ segments:
 model:
   cpnn:
     kind: cpnn
-    standardise: false
+    scaling: none
     threshold: 0.501
     grid: [40, 40]
     metric_strength: 0

@@ -3,6 +3,8 @@
 defaults:
   - override /data: tmbed
 
+task: topology
+
 topology:
   name: fast
   final: true  # also train on all folds

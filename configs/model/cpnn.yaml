@@ -1,8 +1,8 @@
 # @package model.cpnn
 kind: cpnn
-standardise: true
+scaling: features  # or encoders (one scale for each encoder), or none
 threshold: 0.5
-grid: [40, 40]
+grid: auto  # or [rows, columns]; auto grows with the samples, up to 40 x 40
 layout: rectangular  # or hexagonal
 toroidal: false
 metric_strength: 16  # 0 for the plain Euclidean distance

@@ -1,6 +1,6 @@
 # @package model.mlp
 kind: mlp
-standardise: true
+scaling: features  # or encoders (one scale for each encoder), or none
 threshold: 0.5
 hidden: [64]
 dropout: 0.1

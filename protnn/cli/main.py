@@ -57,8 +57,11 @@ def _options(
 @app.command()
 def predict(
     proteins: Annotated[str, typer.Argument(help=_INPUT)],
-    model: Annotated[str, typer.Option(help="fast, or the path of a saved model.")] = "fast",
-    format: Annotated[str, typer.Option(help=", ".join(FORMATS) + ".")] = "tsv",
+    model: Annotated[str, typer.Option(help="fast, accurate, or the path of a saved model.")] = "fast",
+    format: Annotated[
+        str | None,
+        typer.Option(help=f"{', '.join(FORMATS)}; for a classifier tsv, csv or jsonl. Default: tsv."),
+    ] = None,
     output: Output = None,
     posteriors: Annotated[
         bool, typer.Option("--posteriors", help="Add confidences, and in jsonl each residue's probabilities.")
@@ -72,7 +75,7 @@ def predict(
     id_column: IdColumn = None,
     shard: Shard = None,
 ) -> None:
-    """Find membrane segments, signal peptides and sides."""
+    """Find membrane segments, signal peptides and sides, or label sequences with a model of your own."""
     from protnn.cli.job import Job
     from protnn.cli.predict import run
 
@@ -135,6 +138,17 @@ def evaluate(
     from protnn.cli.evaluate import run
 
     run(truth, predicted, fasta, exclude, json)
+
+
+@app.command()
+def merge(
+    runs: Annotated[list[Path], typer.Argument(help="Folders of runs, or folders that hold them.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")] = Path("merged"),
+) -> None:
+    """Join training runs into one table and one report."""
+    from protnn.report.merge import merge_runs
+
+    print(*merge_runs(runs, output), sep="\n\n")
 
 
 def main() -> None:

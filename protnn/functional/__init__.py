@@ -26,6 +26,7 @@ from protnn.functional.order import apseaac, coupling, geary, moran, moreau_brot
 from protnn.functional.physicochemical import ctd, hydrophobic_moment, mean_properties, weighted_properties
 from protnn.functional.residues import Residues, one_hot, properties, substitution
 from protnn.functional.scoring import count_matching_segments, is_whole_topology_right
+from protnn.functional.selection import backward_selection, forward_selection
 from protnn.functional.svm import Kernel
 from protnn.kernels import nearest
 
@@ -36,6 +37,7 @@ __all__ = [
     "adjacency",
     "allowed_roles",
     "apseaac",
+    "backward_selection",
     "cksaap",
     "column_sums",
     "composition",
@@ -49,6 +51,7 @@ __all__ = [
     "dipeptide",
     "discriminant_directions",
     "eigenvalues",
+    "forward_selection",
     "geary",
     "hydrophobic_moment",
     "is_whole_topology_right",

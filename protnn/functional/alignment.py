@@ -127,4 +127,4 @@ class Aligner:
 
 
 def _letters(sequences: Sequences) -> list[str]:
-    return SequenceBatch.from_strings(sequences).to_strings()
+    return SequenceBatch.from_strings(sequences, allow_nucleotides=True).to_strings()

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from protnn.errors import check_choice
 from protnn.functional.svm_dual import TOLERANCE, FactoredGram, FullGram, Problem, solve_dual
+from protnn.functional.team import ALONE, Team
 
 
 @dataclass(frozen=True)
@@ -14,7 +15,7 @@ class Kernel:
     """`x.y`, `(gamma x.y + coef0) ** degree` or `exp(-gamma |x - y|^2)`."""
 
     name: str
-    gamma: float = 1.0
+    gamma: float | Tensor = 1.0
     degree: int = 3
     coef0: float = 0.0
 
@@ -42,17 +43,17 @@ class Machine:
     intercept: Tensor
 
 
-def fit_exact(x: Tensor, problem: Problem, kernel: Kernel) -> Machine:
+def fit_exact(x: Tensor, problem: Problem, kernel: Kernel, team: Team = ALONE) -> Machine:
     """Train on the whole kernel matrix, or for a linear kernel on the samples themselves."""
     if kernel.name == "linear":
         centre = x.mean(0)
-        dual, intercept = solve_dual(FactoredGram(x - centre), problem)
+        dual, intercept = solve_dual(FactoredGram(x[team.share(len(x))] - centre, len(x), team), problem)
         normal = dual @ (x - centre)
         return Machine(normal[None], x.new_ones(1), intercept - normal @ centre)
     if x.is_cpu:
         from protnn.kernels.cpu import smo as smo_cpu
 
-        shape = kernel.gamma, kernel.coef0, kernel.degree if kernel.name == "polynomial" else 0
+        shape = float(kernel.gamma), kernel.coef0, kernel.degree if kernel.name == "polynomial" else 0
         bounded_targets = problem.targets, problem.lower, problem.upper
         dual, intercept = smo_cpu.solve(x, bounded_targets, problem.epsilon, shape, TOLERANCE)
     else:
@@ -61,7 +62,12 @@ def fit_exact(x: Tensor, problem: Problem, kernel: Kernel) -> Machine:
 
 
 def fit_low_rank(
-    x: Tensor, problem: Problem, kernel: Kernel, rank: int, generator: torch.Generator | None = None
+    x: Tensor,
+    problem: Problem,
+    kernel: Kernel,
+    rank: int,
+    generator: torch.Generator | None = None,
+    team: Team = ALONE,
 ) -> Machine:
     """Train on a Nyström approximation of the kernel.
 
@@ -69,7 +75,7 @@ def fit_low_rank(
     finds those, and the second takes its landmarks from among them.
     """
     order = torch.randperm(len(x), generator=generator).to(x.device)
-    dual = x.new_zeros(len(x))
+    dual, own = x.new_zeros(len(x)), x[team.share(len(x))]
     for size in (max(1, rank // 4), rank):
         order = order[(dual[order] == 0).byte().argsort(stable=True)]
         landmarks = x[order[:size]]
@@ -77,8 +83,9 @@ def fit_low_rank(
         values, vectors = torch.linalg.eigh(inner)
         kept = values > 1e-10 * values[-1].abs()
         whitening = vectors[:, kept] / values[kept].sqrt()
-        factor = x.new_empty(len(x), whitening.shape[1])
-        for rows, out in zip(x.split(1024), factor.split(1024), strict=True):
+        factor = x.new_empty(len(own), whitening.shape[1])
+        for rows, out in zip(own.split(1024), factor.split(1024), strict=True):
             torch.mm(kernel(rows, landmarks), whitening, out=out)
-        dual, intercept = solve_dual(FactoredGram(factor), problem, tolerance=0.1 if size < rank else 0.01)
-    return Machine(landmarks, whitening @ (dual @ factor), intercept)
+        gram = FactoredGram(factor, len(x), team)
+        dual, intercept = solve_dual(gram, problem, tolerance=0.1 if size < rank else 0.01)
+    return Machine(landmarks, whitening @ gram.project(dual), intercept)

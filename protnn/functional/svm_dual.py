@@ -11,6 +11,8 @@ from functools import partial
 import torch
 from torch import Tensor
 
+from protnn.functional.team import ALONE, Team
+
 TOLERANCE = 1e-3  # on the margin, as in LIBSVM
 
 
@@ -37,21 +39,34 @@ class FullGram:
 
 
 class FactoredGram:
-    """The matrix `factor @ factor.T`, never formed."""
+    """The matrix `factor @ factor.T`, never formed. Each process of a `team` holds its share of the `count` rows."""
 
-    def __init__(self, factor: Tensor) -> None:
-        self.factor, self.scale = factor, float(factor.norm() ** 2 / len(factor)) or 1.0
+    def __init__(self, factor: Tensor, count: int, team: Team = ALONE) -> None:
+        self.factor, self.count, self.team, self.own = factor, count, team, team.share(count)
+        self.scale = float(team.add(factor.norm() ** 2) / count) or 1.0
 
-    def times(self, vector: Tensor) -> Tensor:
+    def project(self, vector: Tensor) -> Tensor:
+        """`vector @ factor`."""
+        vector = vector[self.own]
         used = vector.nonzero()[:, 0]
         few = 3 * len(used) < len(vector)
-        return self.factor @ (vector[used] @ self.factor[used] if few else vector @ self.factor)
+        return self.team.add(vector[used] @ self.factor[used] if few else vector @ self.factor)
+
+    def times(self, vector: Tensor) -> Tensor:
+        return self.team.join(self.factor @ self.project(vector), self.count)
 
     def solve(self, rows: Tensor, right: Tensor, ridge: float) -> Tensor:
-        factor = self.factor[rows]
+        held = (rows >= self.own.start) & (rows < self.own.stop)
+        factor = self.factor[rows[held] - self.own.start]
+
+        def of_all_rows(part: Tensor) -> Tensor:
+            return self.team.add(part.new_zeros(len(rows), part.shape[1]).index_put_((held,), part))
+
         if len(rows) <= factor.shape[1]:
+            factor = of_all_rows(factor)
             return _solve_ridged(factor @ factor.T, right, ridge)
-        return (right - factor @ _solve_ridged(factor.T @ factor, factor.T @ right, ridge)) / ridge
+        inner = _solve_ridged(self.team.add(factor.T @ factor), self.team.add(factor.T @ right[held]), ridge)
+        return (right - of_all_rows(factor @ inner)) / ridge
 
 
 def _solve_ridged(matrix: Tensor, right: Tensor, ridge: float) -> Tensor:

@@ -10,12 +10,15 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import webencodings
 from xopen import xopen
 
 from protnn.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Source = str | os.PathLike[str]
 """A path, or "-" for standard input."""
@@ -104,6 +107,21 @@ def writing(path: Source | None, *inputs: Source) -> Iterator[BinaryIO]:
                 yield stream
 
 
+def write_text(path: Source, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def write_table(path: Source, table: "pd.DataFrame") -> None:
+    """As CSV, in which no text can become a formula."""
+    safe = {}
+    for column in table.select_dtypes(exclude=["number", "bool"]):
+        cells = table[column].astype("category")
+        safe[column] = cells.map({each: as_text_cell(str(each)) for each in cells.cat.categories})
+    with replacing(path) as scratch:
+        table.assign(**safe).to_csv(scratch, index=False)
+
+
 def _is_same_file(source: Source, path: Source) -> bool:
     try:
         return os.path.samestat(os.fstat(0) if source == "-" else Path(source).stat(), Path(path).stat())
@@ -118,6 +136,10 @@ def as_text_cell(text: str) -> str:
         if text.startswith(("=", "+", "-", "@", "\t", "\r")) and not _NUMBER.fullmatch(text)
         else text
     )
+
+
+def from_text_cell(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and as_text_cell(cell[1:]) == cell else cell
 
 
 def as_tsv_cell(text: str, delimiter: str = "\t") -> str:

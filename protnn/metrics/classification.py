@@ -1,15 +1,11 @@
 """The scores of the comparison table."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
 from torchmetrics import Metric
-from torchmetrics.functional.classification import (
-    multiclass_accuracy,
-    multiclass_auroc,
-    multiclass_matthews_corrcoef,
-    multiclass_recall,
-    multiclass_specificity,
-)
+from torchmetrics.functional.classification import binary_auroc
 from torchmetrics.utilities import dim_zero_cat
 
 
@@ -17,6 +13,7 @@ class ClassificationScores(Metric):
     """Balanced accuracy, accuracy, MCC, AUROC, sensitivity and specificity.
 
     With two classes the second is the positive one; with more, the last three are means over the classes.
+    A score that needs a class which is absent is NaN.
     """
 
     full_state_update = False
@@ -24,8 +21,8 @@ class ClassificationScores(Metric):
     predictions: list[Tensor]
     labels: list[Tensor]
 
-    def __init__(self, classes: int) -> None:
-        super().__init__()
+    def __init__(self, classes: int, **options: Any) -> None:
+        super().__init__(**options)
         self.classes = classes
         for state in ("probabilities", "predictions", "labels"):
             self.add_state(state, [], dist_reduce_fx="cat")
@@ -37,17 +34,19 @@ class ClassificationScores(Metric):
         self.labels.append(labels)
 
     def compute(self) -> dict[str, Tensor]:
-        labels = dim_zero_cat(self.labels)
-        decided = dim_zero_cat(self.predictions), labels, self.classes
-        present = labels.unique()
-        reported = torch.ones_like(present[:1]) if self.classes == 2 else present
-        recall = multiclass_recall(*decided, average=None)
-        auroc = multiclass_auroc(dim_zero_cat(self.probabilities), labels, self.classes, average=None)
+        labels, probabilities = dim_zero_cat(self.labels), dim_zero_cat(self.probabilities)
+        cells = labels * self.classes + dim_zero_cat(self.predictions)
+        confusion = cells.bincount(minlength=self.classes**2).view(self.classes, -1).double()
+        true, called, right, total = confusion.sum(1), confusion.sum(0), confusion.diagonal(), len(labels)
+        present = labels.unique().tolist()
+        reported = [1] if self.classes == 2 else present
+        spread = ((total**2 - called @ called) * (total**2 - true @ true)).sqrt()
+        areas = [binary_auroc(probabilities[:, k], labels == k) for k in reported if len(present) > 1]
         return {
-            "balanced_accuracy": recall[present].mean(),
-            "accuracy": multiclass_accuracy(*decided, average="micro"),
-            "mcc": multiclass_matthews_corrcoef(*decided),
-            "auroc": auroc[reported].mean(),
-            "sensitivity": recall[reported].mean(),
-            "specificity": multiclass_specificity(*decided, average=None)[reported].mean(),
+            "balanced_accuracy": (right / true)[present].mean(),
+            "accuracy": right.sum() / total,
+            "mcc": ((right.sum() * total - called @ true) / spread).nan_to_num(0, 0, 0),
+            "auroc": torch.stack(areas).mean() if areas else torch.full_like(spread, torch.nan),
+            "sensitivity": (right / true)[reported].mean(),
+            "specificity": (1 - (called - right) / (total - true))[reported].mean(),
         }

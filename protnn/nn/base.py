@@ -1,12 +1,12 @@
 """What protnn's modules share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from typing import Any, ClassVar
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 
 class Module(nn.Module):
@@ -50,6 +50,11 @@ class Module(nn.Module):
             if prefix + name in state:
                 setattr(self, name, getattr(self, name).new_empty(state[prefix + name].shape))
         super()._load_from_state_dict(state, prefix, *arguments, **keywords)
+
+
+def in_pieces(x: Tensor, rows: int) -> Sequence[Tensor]:
+    """Pieces bound the memory. A traced graph cannot loop over them, so it gets the whole."""
+    return [x] if torch.compiler.is_compiling() else x.split(rows)
 
 
 def seeded(seed: int | None) -> torch.Generator | None:

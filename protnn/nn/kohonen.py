@@ -27,6 +27,7 @@ class KohonenLayer(Module):
     (torch.Size([7]), torch.Size([4, 5]))
     """
 
+    name = "kohonen"
     grown_by_fitting = ("coordinates",)
     coordinates: Tensor
 

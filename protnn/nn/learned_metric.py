@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from protnn import functional
-from protnn.nn.base import Module
+from protnn.nn.base import Module, in_pieces
 from protnn.nn.checks import is_membership
 
 _MOST_SAMPLES = 100_000
@@ -39,7 +39,7 @@ class LearnedMetric(Module):
 
     def forward(self, x: Tensor) -> Tensor:
         """`(samples, in_features)` to float64 `(samples, out_features)`."""
-        pieces = x.split(_ROWS_AT_ONCE if x.is_cpu else 64 * _ROWS_AT_ONCE)
+        pieces = in_pieces(x, _ROWS_AT_ONCE if x.is_cpu else 64 * _ROWS_AT_ONCE)
         return torch.cat([self._basis(rows) @ self.directions.double().T for rows in pieces])
 
     @torch.no_grad()

@@ -10,6 +10,7 @@ from torch import Tensor
 from protnn import functional
 from protnn.errors import InputError, check_choice, check_positive
 from protnn.functional.maps import stencil
+from protnn.functional.team import ALONE, Team
 from protnn.kernels import sum_by_winner, update_online
 from protnn.nn.base import seeded
 from protnn.nn.checks import ClassWeight, as_targets, check_samples, check_weightable, class_weights
@@ -98,16 +99,21 @@ def _join(features: Tensor, targets: Tensor) -> Tensor:
 class MapTraining:
     """`start` once; then in each epoch `begin_epoch`, `observe` for every batch, and `end_epoch`.
 
-    In batch mode `observe` only adds to `sums`, so batches may come in any size and order.
+    In batch mode `observe` only adds to `sums`, so batches may come in any size and order. The processes of
+    a `team` all `start` on the same data, and each then observes its own share.
     """
 
     def __init__(
-        self, kohonen: "KohonenLayer", grossberg: "GrossbergLayer | None", settings: MapSettings
+        self,
+        kohonen: "KohonenLayer",
+        grossberg: "GrossbergLayer | None",
+        settings: MapSettings,
+        team: Team = ALONE,
     ) -> None:
         if grossberg is None and (settings.supervision != "none" or settings.class_weight is not None):
             raise InputError("supervision and class weights need targets; use CounterPropagation")
         self.kohonen, self.grossberg, self.settings = kohonen, grossberg, settings
-        self.generator = seeded(settings.seed)
+        self.generator, self.team = seeded(settings.seed), team
 
     def run(self, data: Tensor | Iterable[Any], y: Tensor | None = None) -> None:
         if isinstance(data, Iterator):
@@ -187,7 +193,7 @@ class MapTraining:
         if self.settings.mode == "batch":
             shape = self.kohonen.grid, self.settings.shape, self._width
             means = functional.neighbourhood_means(
-                self.sums, _join(self.kohonen.codebook, self._outputs), *shape
+                self.team.add(self.sums), _join(self.kohonen.codebook, self._outputs), *shape
             )
             self._store(means)
 

@@ -9,7 +9,8 @@ from torch import Tensor
 from protnn.errors import InputError, check_positive
 from protnn.functional.svm import Kernel, Machine, fit_exact, fit_low_rank
 from protnn.functional.svm_dual import Problem
-from protnn.nn.base import Module, seeded
+from protnn.functional.team import ALONE, Team
+from protnn.nn.base import Module, in_pieces, seeded
 from protnn.nn.checks import ClassWeight, as_targets, check_features, check_samples, sample_weights
 
 _KERNEL_VALUES_AT_ONCE = 1 << 17
@@ -18,8 +19,8 @@ _KERNEL_VALUES_AT_ONCE = 1 << 17
 class SVM(Module):
     """A soft-margin support vector machine, trained on the device it is on.
 
-    `C`, `gamma` (None for "scale"), `degree` and `coef0` mean what they do in scikit-learn's `SVC`. Up to
-    `exact_up_to` samples the solution is exact, and a linear kernel's always is; larger sets use a kernel
+    `C`, `gamma` (None for "scale"), `degree` and `coef0` mean what they do in scikit-learn's `SVC`, and
+    `gamma_factor` multiplies `gamma`. Up to `exact_up_to` samples the solution is exact, and a linear kernel's always is; larger sets use a kernel
     approximation of the given `rank`. Classes meet one against one. With `regression`, each output is an
     `epsilon`-insensitive regression.
 
@@ -47,6 +48,7 @@ class SVM(Module):
         *,
         C: float = 1.0,
         gamma: float | None = None,
+        gamma_factor: float = 1.0,
         degree: int = 3,
         coef0: float = 0.0,
         regression: bool = False,
@@ -55,7 +57,11 @@ class SVM(Module):
         rank: int = 1024,
     ) -> None:
         check_positive(
-            in_features=in_features, C=C, degree=degree, rank=rank, gamma=1 if gamma is None else gamma
+            in_features=in_features,
+            C=C,
+            degree=degree,
+            rank=rank,
+            gamma=gamma_factor * (1 if gamma is None else gamma),
         )
         if out_features < (1 if regression else 2):
             raise InputError("an SVM needs two or more classes, or regression=True")
@@ -65,6 +71,7 @@ class SVM(Module):
             kernel=Kernel(kernel).name,
             C=C,
             gamma=gamma,
+            gamma_factor=gamma_factor,
             degree=degree,
             coef0=coef0,
             regression=regression,
@@ -86,10 +93,11 @@ class SVM(Module):
         """One column for each of `pairs`, positive for the pair's second class."""
         check_features(x, self.in_features)
         kernel, vectors = self._kernel(), self.vectors.double()
-        pieces = x.reshape(-1, self.in_features).split(max(1, _KERNEL_VALUES_AT_ONCE // max(1, len(vectors))))
+        budget = _KERNEL_VALUES_AT_ONCE * (1 if x.is_cpu else 256)
+        pieces = in_pieces(x.reshape(-1, self.in_features), max(64, budget // max(1, len(vectors))))
         values = torch.cat([kernel(rows.double(), vectors) @ self.coefficients.double() for rows in pieces])
         values = (values + self.intercepts).to(torch.promote_types(x.dtype, torch.float32))
-        return values.view(*x.shape[:-1], len(self.intercepts))
+        return values.view(*x.shape[:-1], self.intercepts.shape[0])
 
     def forward(self, x: Tensor) -> Tensor:
         decisions = self.decisions(x)
@@ -111,16 +119,28 @@ class SVM(Module):
         return (self.sharpness * self(x)).softmax(-1)
 
     @torch.no_grad()
-    def fit(self, x: Tensor, y: Tensor, *, class_weight: ClassWeight = None, seed: int | None = None) -> Self:
-        """Train on class indices `(samples,)`, or with `regression` on values `(samples, out_features)`."""
+    def fit(
+        self,
+        x: Tensor,
+        y: Tensor,
+        *,
+        class_weight: ClassWeight = None,
+        seed: int | None = None,
+        team: Team = ALONE,
+    ) -> Self:
+        """Train on class indices `(samples,)`, or with `regression` on values `(samples, out_features)`.
+
+        The processes of a `team` pass the same data and seed. They share out a linear or approximate kernel.
+        """
         check_samples(x, self.in_features)
         x = x.to(self.vectors.device).double()
         targets = as_targets(y, len(x), self.out_features).to(x)
         weights = sample_weights(targets, class_weight)
         problems = self._problems(targets, self.options["C"] * weights)
         self.gamma.fill_(self.options["gamma"] or 1 / (self.in_features * float(x.var(correction=0)) or 1))
+        self.gamma *= self.options["gamma_factor"]
         generator = seeded(seed)
-        machines = [self._train(x[rows], problem, generator) for rows, problem in problems]
+        machines = [self._train(x[rows], problem, generator, team) for rows, problem in problems]
 
         # Machines share many of their vectors, and the kernel need see each only once.
         self.vectors, places = torch.cat([m.vectors for m in machines]).unique(dim=0, return_inverse=True)
@@ -134,7 +154,7 @@ class SVM(Module):
 
     def _kernel(self) -> Kernel:
         return Kernel(
-            self.options["kernel"], float(self.gamma), self.options["degree"], self.options["coef0"]
+            self.options["kernel"], self.gamma.double(), self.options["degree"], self.options["coef0"]
         )
 
     def _problems(self, targets: Tensor, costs: Tensor) -> list[tuple[Tensor | slice, Problem]]:
@@ -153,11 +173,11 @@ class SVM(Module):
             problems.append((rows, Problem(signs, bounds.clamp(max=0), bounds.clamp(min=0))))
         return problems
 
-    def _train(self, x: Tensor, problem: Problem, generator: torch.Generator | None) -> Machine:
+    def _train(self, x: Tensor, problem: Problem, generator: torch.Generator | None, team: Team) -> Machine:
         kernel = self._kernel()
         if kernel.name == "linear" or len(x) <= self.options["exact_up_to"]:
-            return fit_exact(x, problem, kernel)
-        return fit_low_rank(x, problem, kernel, self.options["rank"], generator)
+            return fit_exact(x, problem, kernel, team)
+        return fit_low_rank(x, problem, kernel, self.options["rank"], generator, team)
 
     def _calibrate(self, scores: Tensor, targets: Tensor, weights: Tensor) -> None:
         """Pick the softmax's sharpness by likelihood, with targets softened as Platt's are."""

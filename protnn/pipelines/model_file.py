@@ -12,10 +12,10 @@ from torch import Tensor
 
 from protnn.errors import InputError
 from protnn.io.files import Source, replacing
-from protnn.nn import MLP, SVM, CounterPropagation, TopologyNetwork
+from protnn.nn import MLP, SVM, ClusterMap, CounterPropagation, KohonenLayer, Projection, TopologyNetwork
 from protnn.nn.base import Module
 from protnn.nn.encoders import ENCODERS, Concatenate
-from protnn.pipelines.classifier import SequenceClassifier
+from protnn.pipelines.sequence_model import Committee, SequenceModel
 from protnn.pipelines.language_topology import LanguageTopologyModel
 from protnn.pipelines.topology import TopologyModel
 
@@ -23,7 +23,11 @@ FORMAT_VERSION = 1
 BUNDLED = {name: Path(__file__).parents[1] / "data" / f"{name}.safetensors" for name in ("fast", "accurate")}
 
 _KINDS: list[type[Module]] = [
-    SequenceClassifier,
+    SequenceModel,
+    Committee,
+    Projection,
+    ClusterMap,
+    KohonenLayer,
     TopologyModel,
     LanguageTopologyModel,
     TopologyNetwork,

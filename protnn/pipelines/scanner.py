@@ -7,7 +7,7 @@ from protnn.batch import SequenceBatch, Windows
 from protnn.errors import InputError
 from protnn.functional.grammar import Grammar
 from protnn.kernels import best_path, path_sums
-from protnn.pipelines.classifier import SequenceClassifier
+from protnn.pipelines.sequence_model import SequencePredictor
 from protnn.pipelines.topology import TopologyPredictor
 from protnn.topology import Region
 
@@ -30,7 +30,7 @@ class HelixScanner(TopologyPredictor):
     jumps: Tensor
     channels: Tensor
 
-    def __init__(self, classifier: SequenceClassifier, margin: float = 2.0) -> None:
+    def __init__(self, classifier: SequencePredictor, margin: float = 2.0) -> None:
         if classifier.window is None or classifier.classes != ["loop", "helix"]:
             raise InputError("only a classifier trained on loop and helix windows can scan proteins")
         super().__init__(classifier=classifier, margin=margin)
@@ -53,7 +53,7 @@ class HelixScanner(TopologyPredictor):
         if len(codes) < width:
             return self.moves.new_full(codes.shape, -torch.inf)
         # The batch is scanned as one long protein; the windows that span two are then never looked up.
-        step = max(width, _FEATURES_AT_ONCE // self.classifier.encoder.out_features)
+        step = max(width, _FEATURES_AT_ONCE // self.classifier.features_used)
         pieces = (codes[start : start + step + width - 1] for start in range(0, len(codes) - width + 1, step))
         helix = torch.cat([self.classifier(Windows.over(piece, width))[:, 1] for piece in pieces])
         owners = batch.owners()

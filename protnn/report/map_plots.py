@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 import torch
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
 from torch import Tensor
 
 from protnn.functional import Grid
@@ -19,32 +19,44 @@ from protnn.report.style import colour, literal, panels
 MOST_PLANES = 20
 
 
-def top_map_and_u_matrix(layer: KohonenLayer, x: Tensor, labels: Tensor, classes: Sequence[str]) -> Figure:
+def top_map_and_u_matrix(layer: KohonenLayer, winners: Tensor, labels: pd.Series) -> Figure:
     figure, (left, right) = panels(2, 2, 4.6, 4.3)
-    cells = layer(x) * len(classes) + labels
-    hits = cells.bincount(minlength=layer.grid.size * len(classes)).view(-1, len(classes)).double()
-    palette = torch.tensor([to_rgb(colour(index)) for index in range(len(classes))], dtype=torch.float64)
-    mixtures = (hits @ palette / hits.sum(1, keepdim=True)).nan_to_num(0.94).clamp(0, 1)
-    _draw_cells(left, layer.grid, "Top map").set_facecolor(mixtures.tolist())
-    keys = [Patch(color=colour(index)) for index in range(len(classes))] + [Patch(color="0.94")]
-    names = [*map(literal, classes), "no sample"]
-    left.legend(keys, names, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, frameon=False)
+    cells, hits = _draw_cells(left, layer.grid, "Top map"), winners.bincount(minlength=layer.grid.size)
+    if labels.dtype == "category":
+        classes = list(labels.cat.categories)
+        palette = torch.tensor([to_rgb(colour(index)) for index in range(len(classes))])
+        sums = torch.zeros(len(hits), 3).index_add_(0, winners, palette[labels.cat.codes.tolist()])
+        cells.set_facecolor((sums / hits[:, None]).nan_to_num(0.94).clamp(0, 1).tolist())
+        keys = [Patch(color=colour(index)) for index in range(len(classes))] + [Patch(color="0.94")]
+        names = [*map(literal, classes), "no sample"]
+        if len(classes) <= 16:
+            left.legend(keys, names, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, frameon=False)
+    else:
+        sums = winners.bincount(torch.tensor(labels.to_numpy()), len(hits))
+        cells.set(array=(sums / hits).numpy(), cmap="viridis")
+        figure.colorbar(cells, shrink=0.7, label="mean label")
     heights = _draw_cells(right, layer.grid, "U-matrix")
     heights.set(array=layer.u_matrix().flatten().numpy(), cmap="cividis")
     figure.colorbar(heights, shrink=0.7, label="mean distance to neighbours")
     return figure
 
 
+def drivers(names: Sequence[str], strengths: Tensor, measure: str) -> Figure:
+    figure, (axes,) = panels(1, 1, 6.5, 0.9 + 0.19 * len(names))
+    axes.barh(range(len(names)), strengths.numpy(), color=[colour(int(each > 0)) for each in strengths])
+    axes.set_yticks(range(len(names)), map(literal, names), fontsize=8)
+    axes.set(xlabel=literal(measure), ylim=(len(names) - 0.4, -0.6))
+    return figure
+
+
 def weight_planes(grid: Grid, weights: Tensor, feature_names: Sequence[str]) -> Figure:
-    shown = weights.var(0, correction=0).argsort(descending=True)[:MOST_PLANES].sort().values.tolist()
-    figure, axes = panels(len(shown), 5, 1.85, 1.6)
-    for each, feature in zip(axes, shown, strict=True):
-        plane = _draw_cells(each, grid, literal(feature_names[feature]))
-        plane.set(array=weights[:, feature].numpy(), cmap="viridis")
-        each.title.set_fontsize(9)
-        scale = each.inset_axes((1.04, 0, 0.06, 1))
-        bar = figure.colorbar(plane, cax=scale, ticks=MaxNLocator(3))
-        bar.ax.tick_params(labelsize=7)
+    """Each has its own range, in its title: a colour bar for each would take longer to draw than to train."""
+    figure, axes = panels(len(feature_names), 5, 1.85, 1.9, layout=None)
+    figure.subplots_adjust(0.01, 0.01, 0.99, 1 - 0.4 / figure.get_figheight(), 0.08, 0.32)
+    for each, name, plane in zip(axes, feature_names, weights.T.numpy(), strict=True):
+        title = f"{literal(name[-30:])}\n{plane.min():.2g} (dark) to {plane.max():.2g}"
+        _draw_cells(each, grid, title).set(array=plane, cmap="viridis")
+        each.title.set_fontsize(8)
     return figure
 
 

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,10 +24,10 @@ class Picture:
     @property
     def source(self) -> str:
         png = io.BytesIO()
-        self.figure.savefig(png, format="png", dpi=130)
+        self.figure.savefig(png, format="png", dpi=130, pil_kwargs={"compress_level": 3})
         return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
 
 
-def render_page(title: str, tables: Sequence[Table], pictures: Sequence[Picture]) -> str:
+def render_page(title: str, tables: Sequence[Table], pictures: Iterable[Picture]) -> str:
     template = jinja2.Template(Path(__file__).with_name("page.html").read_text("utf-8"), autoescape=True)
     return template.render(title=title, tables=tables, pictures=pictures)

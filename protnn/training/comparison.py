@@ -1,148 +1,149 @@
 """The comparison: every encoder under every model, cross-validated on the same folds."""
 
 import time
-from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from protnn.batch import SequenceBatch
 from protnn.errors import InputError
-from protnn.metrics import ClassificationScores
-from protnn.nn.encoders import encoder
-from protnn.pipelines import SequenceClassifier
-from protnn.pipelines.model_file import save
-from protnn.report.comparison import Comparison, comparison_page, comparison_tables
+from protnn.pipelines import SequenceModel
+from protnn.report.comparison import Comparison, comparison_page
+from protnn.report.data_pictures import Exhibit, check_report
+from protnn.report.scores import main_score, score_tables
 from protnn.report.table import Table
 from protnn.training import datasets
-from protnn.training.recipes import Recipe, class_indices
+from protnn.training.recipes import Recipe
+from protnn.training.reduction import Reduction
 from protnn.training.run import Run
-from protnn.training.windows import cut_segments
+from protnn.training.samples import TEST, Rows, Samples
+from protnn.training.scoreboard import Scoreboard
+from protnn.training.settings import build
+from protnn.training.sources import load_encoders, load_samples
 
-Rows = NDArray[np.intp]
 
+def compare(run: Run) -> tuple[list[Table], float]:
+    """Fill the run's folder. Returns the tables to print, and the best cross-validated score."""
+    config, encoders = run.config, load_encoders(run.config)
+    check_report(config["report"])
+    reduction, samples = build(Reduction, config["reduction"]), load_samples(config)
+    batch = SequenceBatch.from_strings(samples.table["sequence"].tolist(), allow_nucleotides=True)
+    encoders = {name: each.for_lengths(batch.lengths.unique().tolist()) for name, each in encoders.items()}
+    recipes = {
+        (encoder, name): Recipe(run, name, settings, each, reduction)
+        for encoder, each in encoders.items()
+        for name, settings in config.get("model", {}).items()
+    }
+    study = _Study(run, samples)
+    if not recipes or not study.folds:
+        raise InputError("a comparison needs at least one model and one fold to score")
 
-def compare(config: Mapping[str, Any], run: Run) -> list[Table]:
-    """Fill the run's folder, and return the tables to print."""
-    encoders = [encoder(name, **options) for name, options in config["encoder"].items()]
-    recipes = [
-        Recipe(name, settings, each) for each in encoders for name, settings in config["model"].items()
-    ]
-    if not recipes:
-        raise InputError("choose at least one encoder and one model")
-    study = _Study(config, run)
-    if not study.folds:
-        raise InputError("a comparison needs at least one fold to score")
-    run.begin(config)
-    batch = SequenceBatch.from_strings(study.samples["sequence"].tolist()).to(run.device)
-    features = {each.name: each(batch) for each in encoders}
-    final = {}
-    for recipe in run.progress.track(recipes, description="Comparing"):
-        study.cross_validate(recipe, features[recipe.encoder.name])
-        final[recipe.encoder.name, recipe.name] = study.train_final(recipe, features[recipe.encoder.name])
-    if config["segments"]["cut"] == "paper":
-        study.score_length_alone(batch.lengths.cpu())
-
-    rows = study.training_rows(None)
-    outcome = Comparison(
-        data=config["data"]["name"],
-        results=pd.DataFrame(study.results),
-        predictions=pd.concat(study.predictions),
-        models={names: model.cpu() for names, model in final.items()},
-        features={name: values[rows].cpu() for name, values in features.items()},
-        labels=study.labels[rows],
-        published=config["published"],
-    )
-    run.write_table("results.csv", outcome.results)
-    run.write_table("predictions.csv", outcome.predictions)
-    run.write_text("report.html", comparison_page(outcome))
-    return comparison_tables(outcome)
+    with run.working():
+        run.check_data(samples.table)
+        features = {name: each.to(run.device)(batch.to(run.device)) for name, each in encoders.items()}
+        models = {
+            names: study.examine(names, recipe, features[names[0]])
+            for names, recipe in run.progress.track(recipes.items(), description="Comparing")
+        }
+        if samples.window and config["segments"]["cut"] == "paper":
+            study.score_length_alone(batch.lengths)
+        results, predictions = study.board.results, study.board.predictions
+        tables = [*samples.audit, *score_tables(samples.name, results, predictions, config["published"])]
+        rows = samples.training(config["seed"])
+        exhibit = Exhibit(
+            samples.table.iloc[rows], {name: x[rows].cpu() for name, x in features.items()}, models
+        )
+        outcome = Comparison(
+            samples.name, tables, predictions, study.curves(), exhibit, config["report"]["mds"]
+        )
+        run.finish(results, predictions, partial(comparison_page, outcome))
+    validated = results[results["fold"] != "test"]
+    return tables, float(validated.groupby(["encoder", "model"])[main_score(results)].mean().max())
 
 
 class _Study:
-    """The samples and their folds, and the scores and predictions gathered on them."""
+    def __init__(self, run: Run, samples: Samples) -> None:
+        self.run, self.samples, self.seed = run, samples, run.config["seed"]
+        self.folds = datasets.chosen_folds(run.config["folds"], samples.folds)
+        self.board = Scoreboard(run, samples)
+        self._points: list[tuple[Any, ...]] = []
 
-    def __init__(self, config: Mapping[str, Any], run: Run) -> None:
-        self.run, self.seed = run, config["seed"]
-        self.window, self.largest_ratio = config["segments"]["window"], config["segments"]["largest_ratio"]
-        self.samples = cut_segments(datasets.load(config["data"]), self.window, config["segments"]["cut"])
-        self.labels = class_indices(self.samples)
-        self.classes = list(self.samples["label"].cat.categories)
-        self.folds = datasets.chosen_folds(config["folds"], self.samples["fold"])
-        spread = self.samples.groupby("label", observed=False)["fold"].nunique()
-        if spread.min() < 2:
-            raise InputError(f"the class {spread.idxmin()} lies in one fold, so it cannot be cross-validated")
-        self.results: list[dict[str, Any]] = []
-        self.predictions: list[pd.DataFrame] = []
-
-    def held_out_rows(self, fold: int) -> Rows:
-        return np.flatnonzero(self.samples["fold"] == fold)
-
-    def training_rows(self, fold: int | None) -> Rows:
-        """The other folds, with no class more than `largest_ratio` times as numerous as the rarest."""
-        pool = self.samples[self.samples["fold"] != fold].sample(frac=1, random_state=self.seed)
-        by_class = pool.groupby("label", observed=True)
-        most = int(by_class.size().min() * self.largest_ratio) if self.largest_ratio else len(pool)
-        return np.sort(by_class.head(most).index)
-
-    def cross_validate(self, recipe: Recipe, features: Tensor) -> None:
+    def examine(self, names: tuple[str, str], recipe: Recipe, features: Tensor) -> SequenceModel:
+        """Cross-validate, then train on all folds the model to use afterwards. Only a test set scores that."""
         for fold in self.folds:
-            training, held_out = self.training_rows(fold), self.held_out_rows(fold)
-            started = time.perf_counter()
-            model = self._fit(recipe, features, training)
-            seconds = time.perf_counter() - started
-            save(
-                model,
-                self.run.folder / "models" / f"{recipe.encoder.name}-{recipe.name}-fold{fold}.safetensors",
-            )
-            with model.predicting():
-                fitted, probabilities = (
-                    model.classify(features[rows]).cpu() for rows in (training, held_out)
-                )
-            names = {"encoder": recipe.encoder.name, "model": recipe.name, "fold": fold}
-            self._record(names, probabilities, model.decide(probabilities), model.decide(fitted), seconds)
-
-    def train_final(self, recipe: Recipe, features: Tensor) -> SequenceClassifier:
-        """The model to use afterwards. It has seen every fold, so nothing scores it."""
-        model = self._fit(recipe, features, self.training_rows(None))
-        save(model, self.run.folder / "models" / f"{recipe.encoder.name}-{recipe.name}.safetensors")
+            rows = self.samples.training(self.seed, fold)
+            model, notes = self._fit(f"{'-'.join(names)}-fold{fold}", recipe, features, rows)
+            self._record(names, fold, model, features, rows, notes["seconds"])
+            if fold == self.folds[0]:
+                self._trace(names, recipe, features, model, notes["history"])
+        rows = self.samples.training(self.seed)
+        model, notes = self._fit("-".join(names), recipe, features, rows)
+        if len(self.samples.held_out(TEST)):
+            self._record(names, TEST, model, features, rows, notes["seconds"])
         return model
+
+    def curves(self) -> pd.DataFrame:
+        return pd.DataFrame(self._points, columns=["encoder", "model", "axis", "x", "curve", "y"])
 
     def score_length_alone(self, lengths: Tensor) -> None:
         """The baseline that calls a segment a helix whenever it is not one window long."""
-        guesses = (lengths != self.window).long()
+        guesses = (lengths != self.samples.window).long()
         for fold in self.folds:
-            held_out = guesses[self.held_out_rows(fold)]
-            names = {"encoder": "length", "model": "baseline", "fold": fold}
-            self._record(names, torch.eye(2)[held_out], held_out, guesses[self.training_rows(fold)], 0.0)
+            held_out, rows = guesses[self.samples.held_out(fold)], self.samples.training(self.seed, fold)
+            extra = self._training_error(guesses[rows], rows) | {"fit_seconds": 0.0}
+            self.board.record("length", "baseline", fold, torch.eye(2)[held_out], held_out, **extra)
 
-    def _fit(self, recipe: Recipe, features: Tensor, rows: Rows) -> SequenceClassifier:
-        # Each fit starts from the seed, so a model does not depend on which others the run includes.
-        with self.run.seeded(self.seed):
-            return recipe.fit(self.run, features[rows], self.samples.iloc[rows], self.window)
+    def _fit(
+        self, name: str, recipe: Recipe, features: Tensor, rows: Rows, keep: bool = True
+    ) -> tuple[SequenceModel, dict[str, Any]]:
+        def train() -> SequenceModel:
+            started = time.perf_counter()
+            model, history = recipe.fit(name, self.samples, features, rows, log=keep)
+            self.run.once(name, lambda: {"seconds": time.perf_counter() - started, "history": history})
+            return model
+
+        return self.run.model(name, train, keep), self.run.once(
+            name, lambda: {"seconds": np.nan, "history": []}
+        )
+
+    def _predict(self, model: SequenceModel, features: Tensor, rows: Rows) -> tuple[Tensor, Tensor]:
+        outputs = self.board.outputs(lambda own: model.from_features(features[own]), rows)
+        return outputs, model.decide(outputs)
 
     def _record(
-        self, names: dict[str, Any], probabilities: Tensor, decisions: Tensor, fitted: Tensor, seconds: float
+        self, names: tuple[str, str], fold: int, model: SequenceModel, x: Tensor, rows: Rows, seconds: float
     ) -> None:
-        rows = self.held_out_rows(names["fold"])
-        metric = ClassificationScores(len(self.classes))
-        metric.update(probabilities, decisions, self.labels[rows])
-        scores = {name: float(value) for name, value in metric.compute().items()}
-        errors = fitted != self.labels[self.training_rows(names["fold"])]
-        self.results.append(
-            names | scores | {"training_error": float(errors.double().mean()), "fit_seconds": seconds}
-        )
-        table = self.samples.iloc[rows].assign(
-            **names,
-            prediction=pd.Categorical.from_codes(decisions.numpy(), self.classes),
-            **{
-                f"p_{name}": column.numpy()
-                for name, column in zip(self.classes, probabilities.T, strict=True)
-            },
-        )
-        leading = ["id", "fold", "encoder", "model", "label", "prediction"]
-        self.predictions.append(table[[*leading, *(f"p_{name}" for name in self.classes), "sequence"]])
+        extra = self._training_error(self._predict(model, x, rows)[1], rows) | {"fit_seconds": seconds}
+        self.board.record(*names, fold, *self._predict(model, x, self.samples.held_out(fold)), **extra)
+
+    def _training_error(self, decisions: Tensor, rows: Rows) -> dict[str, float]:
+        """The share that is wrong, or the root mean square error."""
+        errors = (decisions - self.samples.labels[rows]).double()
+        error = (errors != 0).double().mean() if self.samples.classes else errors.square().mean().sqrt()
+        return {"training_error": float(error)}
+
+    def _trace(
+        self, names: tuple[str, str], recipe: Recipe, features: Tensor, full: SequenceModel, history: Any
+    ) -> None:
+        """The first fold's learning curves: over epochs, and over the number of training samples."""
+        for epoch, point in enumerate(history, 1):
+            self._points += [(*names, "epoch", epoch, *item) for item in point.items()]
+        if not (shares := self.run.config["report"]["learning_curve"]):
+            return
+        rows, held_out = self.samples.training(self.seed, self.folds[0]), self.samples.held_out(self.folds[0])
+        draws = np.random.default_rng(self.seed).random(len(self.samples.table))[self.samples.families[rows]]
+        for share in sorted({*shares, 1}):
+            part, model = rows[draws < share], full
+            if share < 1:
+                counts = self.samples.labels[part].unique(return_counts=True)[1]
+                if len(counts) < len(self.samples.classes) or len(set(self.samples.families[part])) < 10:
+                    continue
+                model = self._fit(f"{'-'.join(names)}-share{share}", recipe, features, part, keep=False)[0]
+            scores = self.board.scores(*self._predict(model, features, held_out), held_out)
+            self._points.append(
+                (*names, "samples", len(part), main_score(scores), scores[main_score(scores)])
+            )

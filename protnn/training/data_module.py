@@ -1,40 +1,50 @@
-"""One fold's training data, as Lightning wants it."""
+"""One fit's training data, as Lightning wants it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import torch
 from lightning import LightningDataModule
 from torch import Tensor
 
+from protnn.functional.team import ALONE, Team
+
 
 class TensorBatches:
-    """Batches sliced from tensors on any device, without a DataLoader's cost for each sample."""
+    """Batches sliced from tensors on any device, without a DataLoader's cost for each sample.
 
-    def __init__(self, x: Tensor, y: Tensor, size: int | None, shuffle: bool = False) -> None:
-        self.x, self.y, self.size, self.shuffle = x, y, size or max(1, len(x)), shuffle
+    Every process of a `team` draws the same batches, and takes its share of each.
+    """
+
+    def __init__(self, x: Tensor, y: Tensor, size: int | None, shuffle: bool, team: Team = ALONE) -> None:
+        self.x, self.y, self.size, self.shuffle, self.team = x, y, size or max(1, len(x)), shuffle, team
+        self.seed: Callable[[], int] = int
 
     def __len__(self) -> int:
         return -(-len(self.x) // self.size)
 
     def __iter__(self) -> Iterator[tuple[Tensor, Tensor]]:
-        if self.shuffle and len(self) > 1:
-            order = torch.randperm(len(self.x)).to(self.x.device)
-            return ((self.x[rows], self.y[rows]) for rows in order.split(self.size))
-        return zip(self.x.split(self.size), self.y.split(self.size), strict=True)
+        order = None
+        if self.shuffle:
+            generator = torch.Generator(self.x.device).manual_seed(self.seed())
+            order = torch.randperm(len(self.x), generator=generator, device=self.x.device)
+        for start in range(0, len(self.x), self.size):
+            own = self.team.share(min(self.size, len(self.x) - start))
+            span = slice(start + own.start, start + own.stop)
+            rows = span if order is None else order[span]
+            yield self.x[rows], self.y[rows]
 
 
 class FeatureData(LightningDataModule):
-    """Scaled features and class indices. The rows marked `validation` are kept back for early stopping."""
+    """Scaled features and targets. The rows marked `validation` are kept back for early stopping."""
 
     def __init__(
-        self, x: Tensor, y: Tensor, validation: Tensor, batch_size: int | None, shuffle: bool
+        self, x: Tensor, y: Tensor, validation: Tensor, size: int | None, shuffle: bool, team: Team
     ) -> None:
         super().__init__()
-        self.training = TensorBatches(x[~validation], y[~validation], batch_size, shuffle)
-        self.validation = TensorBatches(x[validation], y[validation], None)
+        self.validation = x[validation], y[validation]
+        if len(self.validation[0]):
+            x, y = x[~validation], y[~validation]
+        self.training = TensorBatches(x, y, size, shuffle, team)
 
     def train_dataloader(self) -> TensorBatches:
         return self.training
-
-    def val_dataloader(self) -> TensorBatches:
-        return self.validation

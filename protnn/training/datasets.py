@@ -10,6 +10,7 @@ import pooch
 
 from protnn.errors import InputError, check_choice
 from protnn.io import read_labelled, read_three_line
+from protnn.io.cache import cache_folder
 from protnn.io.files import read_lines
 from protnn.topology import LabelledProtein
 from protnn.training.families import Relatedness, assign_folds
@@ -41,7 +42,7 @@ class Entry:
 
 
 def data_folder() -> Path:
-    return Path(os.environ.get("PROTNN_DATA") or pooch.os_cache("protnn")).expanduser()
+    return Path(os.environ.get("PROTNN_DATA") or cache_folder()).expanduser()
 
 
 def starter() -> list[Entry]:

@@ -15,6 +15,7 @@ from protnn.errors import InputError
 from protnn.functional.alignment import Aligner, Alignment
 from protnn.properties import substitution_matrix
 from protnn.scales import ALPHABETS
+from protnn.training import homology
 
 _SHORTEST_STRETCH = 8  # shorter matches link unrelated peptides by chance
 _PARTNERS = 30
@@ -60,6 +61,15 @@ class Relatedness:
                         groups.merge(query, other)
         roots = {each: groups[index] for index, each in enumerate(distinct)}
         return np.unique([roots[each] for each in letters], return_inverse=True)[1]
+
+    @staticmethod
+    def given(sequences: Sequence[str], groups: Sequence[str]) -> NDArray[np.intp]:
+        """`families` from the user's own groups. Identical sequences join theirs."""
+        pairs = []
+        for keys in (sequences, groups):
+            first: dict[str, int] = {}
+            pairs += [(first.setdefault(key, index), index) for index, key in enumerate(keys)]
+        return np.array(homology.families(len(sequences), pairs))
 
     def _candidates(self, sequences: list[str]) -> NDArray[np.int32]:
         from protnn.kernels.cpu.relatives import propose

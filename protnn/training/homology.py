@@ -3,7 +3,6 @@
 Two proteins are related at 30% identity over half of the length. Answers are kept in the user's cache.
 """
 
-import hashlib
 import shutil
 import subprocess
 import tempfile
@@ -11,12 +10,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import pooch
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from protnn.errors import InputError
-from protnn.io.files import replacing
+from protnn.io.cache import DiskCache
 
 Pairs = list[tuple[int, int]]
 
@@ -47,15 +45,14 @@ def _run(command: str, output: str, **inputs: Sequence[str]) -> Pairs:
     files = {
         name: "".join(f">{i}\n{text}\n" for i, text in enumerate(texts)) for name, texts in inputs.items()
     }
-    key = hashlib.sha256(repr((command, files)).encode()).hexdigest()
-    cached = Path(pooch.os_cache("protnn"), "homology", f"{key}.tsv")
-    if not cached.exists():
+    cache, key = DiskCache("homology"), repr((command, files)).encode()
+    if (found := cache.get(key)) is None:
         if not shutil.which("mmseqs"):
             raise InputError("finding homologues needs the program mmseqs; install the package mmseqs2")
-        cached.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory() as folder, replacing(cached) as scratch:
+        with tempfile.TemporaryDirectory() as folder:
             for name, text in files.items():
                 Path(folder, name).write_text(text)
             subprocess.run(command.split(), cwd=folder, check=True, stdout=subprocess.DEVNULL)
-            shutil.copyfile(Path(folder, output), scratch)
-    return [(int(first), int(second)) for first, second in map(str.split, cached.read_text().splitlines())]
+            found = memoryview(Path(folder, output).read_bytes())
+        cache.put(bytes(found), key)
+    return [(int(first), int(second)) for first, second in map(bytes.split, bytes(found).splitlines())]

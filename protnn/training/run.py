@@ -1,83 +1,123 @@
-"""What every experiment needs from its surroundings: a folder, a device, trainers and a progress bar."""
+"""An experiment's folder: what is in it already, and what is written to it."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import json
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import torch
-from lightning import Callback, LightningModule, Trainer
+from filelock import FileLock, Timeout
 from omegaconf import OmegaConf
 from rich.console import Console
 from rich.progress import Progress
 
-from protnn.errors import InputError, check_choice
-from protnn.io.files import as_text_cell, replacing
+from protnn.errors import InputError
+from protnn.io.files import write_table, write_text
+from protnn.nn.base import Module
+from protnn.pipelines.model_file import load, save
+from protnn.training.hardware import Hardware
+
+_FREE_TO_CHANGE = ("logger", "checkpoint_seconds")
 
 
 class Run:
-    """One experiment's output folder and Lightning settings."""
+    """Whatever goes through `once` or `model` is kept, so a run that is started again skips it.
 
-    def __init__(self, folder: Path, trainer: Mapping[str, Any]) -> None:
-        self.folder, self.settings = folder, dict(trainer)
-        accelerator = self.settings["accelerator"]
-        check_choice("accelerator", accelerator, ("auto", "cpu", "gpu", "cuda"))
-        if accelerator in ("gpu", "cuda") and not torch.cuda.is_available():
-            raise InputError("no CUDA device is available; use trainer.accelerator=cpu")
-        devices = self.settings["devices"]
-        chosen = devices if isinstance(devices, list) else [0] * (devices == 1)
-        if len(chosen) != 1 or self.settings.get("num_nodes", 1) != 1:
-            raise InputError("training runs on one device; set trainer.devices=1, or [n] to choose a GPU")
-        on_gpu = accelerator != "cpu" and torch.cuda.is_available()
-        self.device = torch.device("cuda", chosen[0]) if on_gpu else torch.device("cpu")
-        self.settings["accelerator"] = self.device.type
+    In a distributed job every process makes the same calls, and only the first writes.
+    """
+
+    def __init__(self, folder: Path, config: Mapping[str, Any]) -> None:
+        self.folder, self.config, self.hardware = folder, config, Hardware(config["trainer"])
+        self.device, self.team = self.hardware.device, self.hardware.team
+        self.leads = self.team.rank == 0
         console = Console(stderr=True)
-        self.progress = Progress(console=console, transient=True, disable=not console.is_terminal)
+        self.progress = Progress(
+            console=console, transient=True, disable=not (console.is_terminal and self.leads)
+        )
 
-    def begin(self, config: Mapping[str, Any]) -> None:
-        """Claim the folder and record the resolved config."""
+    @property
+    def checkpoints(self) -> Path:
+        return self.folder / "checkpoints"
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        """Claim the folder, or take up the unfinished run in it, and start the other processes."""
+        with ExitStack() as stack:
+            if self.leads:
+                self._claim(stack)
+            self.folder = self.hardware.launch(self.folder)
+            stack.enter_context(self.progress)
+            yield
+        if self.leads:
+            shutil.rmtree(self.checkpoints, ignore_errors=True)
+
+    def _claim(self, stack: ExitStack) -> None:
         if (self.folder / "results.csv").exists():
             raise InputError(f"{self.folder} holds a finished run; choose another hydra.run.dir")
-        (self.folder / "models").mkdir(parents=True, exist_ok=True)
-        self.write_text("config.yaml", OmegaConf.to_yaml(config))
+        if (record := self.folder / "config.yaml").exists():
+            earlier: Any = OmegaConf.to_container(OmegaConf.load(record))
+            changed = [key for key, value in self.config.items() if earlier.get(key) != value]
+            if changed := [key for key in changed if key not in _FREE_TO_CHANGE]:
+                raise InputError(
+                    f"{self.folder} holds a run with another {changed[0]}; repeat that run's command to "
+                    "resume it, or choose another hydra.run.dir"
+                )
+        for name in ("models", "checkpoints"):
+            (self.folder / name).mkdir(parents=True, exist_ok=True)
+        try:
+            stack.enter_context(FileLock(self.checkpoints / "lock", timeout=0))
+        except Timeout:
+            raise InputError(f"another run is using {self.folder}; choose another hydra.run.dir") from None
+        self.write_text("config.yaml", OmegaConf.to_yaml(self.config))
+
+    def check_data(self, table: pd.DataFrame) -> None:
+        """Refuse to resume on other data, which would mix two experiments."""
+        digest = int(pd.util.hash_pandas_object(table).sum())
+        if self.once("data", lambda: digest) != digest:
+            raise InputError(f"the data has changed since {self.folder} began; choose another hydra.run.dir")
+
+    def once(self, name: str, work: Callable[[], Any]) -> Any:
+        """What `work` returns, which JSON must be able to hold."""
+        path = self.checkpoints / f"{name}.json"
+        if self.hardware.agree(path.exists()):
+            return json.loads(path.read_text())
+        text = json.dumps(work())
+        if self.leads:
+            write_text(path, text)
+        return json.loads(text)
+
+    def model(self, name: str, train: Callable[[], Module], keep: bool = True) -> Any:
+        """The model that `train` returns. With `keep` it outlasts the run, in `models`."""
+        path = (self.folder / "models" if keep else self.checkpoints) / f"{name}.safetensors"
+        if self.hardware.agree(path.exists()):
+            return load(path, self.device)
+        with self.seeded():
+            model = train()
+        if self.leads:
+            save(model, path)
+        return model.to(self.device).eval()
 
     @contextmanager
-    def seeded(self, seed: int) -> Iterator[None]:
-        """Seed torch for the block, and give the caller's random state back afterwards."""
+    def seeded(self) -> Iterator[None]:
+        """Each fit starts from the seed, so a model does not depend on which others the run includes."""
         with torch.random.fork_rng(devices=[self.device] * (self.device.type == "cuda")):
-            torch.manual_seed(seed)
+            torch.manual_seed(self.config["seed"])
             yield
 
-    @contextmanager
-    def trainer(self, task: str, epochs: int, **settings: Any) -> Iterator[Trainer]:
-        """A trainer whose epochs show as a bar named `task`."""
-        bar = _EpochBar(self.progress, task, epochs)
-        quiet = dict.fromkeys(
-            ["logger", "enable_checkpointing", "enable_progress_bar", "enable_model_summary"], False
-        )
-        fixed = {"max_epochs": epochs, "num_sanity_val_steps": 0, "default_root_dir": self.folder}
-        callbacks = [bar, *settings.pop("callbacks", [])]
-        arguments: dict[str, Any] = quiet | self.settings | fixed | settings
-        try:
-            yield Trainer(**arguments, callbacks=callbacks)
-        finally:
-            self.progress.remove_task(bar.task)
-
     def write_text(self, name: str, text: str) -> None:
-        with replacing(self.folder / name) as scratch:
-            scratch.write_text(text, encoding="utf-8")
+        if self.leads:
+            write_text(self.folder / name, text)
 
     def write_table(self, name: str, table: pd.DataFrame) -> None:
-        texts = table.select_dtypes(exclude=["number", "bool"])
-        safe = table.assign(**{column: texts[column].astype(str).map(as_text_cell) for column in texts})
-        with replacing(self.folder / name) as scratch:
-            safe.to_csv(scratch, index=False, float_format="%.6g")
+        if self.leads:
+            write_table(self.folder / name, table)
 
-
-class _EpochBar(Callback):
-    def __init__(self, progress: Progress, task: str, epochs: int) -> None:
-        self.progress, self.task = progress, progress.add_task(task, total=epochs)
-
-    def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
-        self.progress.advance(self.task)
+    def finish(self, results: pd.DataFrame, predictions: pd.DataFrame, page: Callable[[], str]) -> None:
+        """`results.csv` comes last, because it marks the run as finished."""
+        self.write_table("predictions.csv", predictions)
+        if self.leads:
+            self.write_text("report.html", page())
+        self.write_table("results.csv", results)

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from lightning import LightningModule
 
 from protnn.errors import check_positive
 from protnn.pipelines import TopologyModel
+from protnn.training.fitting import Learner
 from protnn.training.topology_data import Example, Sampling, TopologyBatch, TopologyBatches
 
 
-class TopologyLearner(LightningModule):
+class TopologyLearner(Learner):
     """Muon trains the hidden matrices and AdamW the rest, at a rate that falls evenly to 0."""
 
     def __init__(
@@ -19,7 +19,7 @@ class TopologyLearner(LightningModule):
         model: TopologyModel,
         examples: Sequence[Example],
         sampling: Sampling,
-        seed: int,
+        head: int,
         epochs: int = 20,
         steps_per_epoch: int = 200,
         learning_rate: float = 0.005,
@@ -28,10 +28,9 @@ class TopologyLearner(LightningModule):
     ) -> None:
         check_positive(epochs=epochs, steps_per_epoch=steps_per_epoch, learning_rate=learning_rate)
         super().__init__()
-        self.automatic_optimization = False
-        self.model, self.epochs, self.seed = model, epochs, seed
+        self.model, self.epochs = model, epochs
         self.learning_rate, self.weight_decay, self.sharpness = learning_rate, weight_decay, sharpness
-        self.batches = TopologyBatches(examples, sampling, steps_per_epoch, self._epoch_seed)
+        self.batches = TopologyBatches(examples, sampling, steps_per_epoch, lambda: self.epoch_seed() + head)
 
     def train_dataloader(self) -> TopologyBatches:
         return self.batches
@@ -49,11 +48,11 @@ class TopologyLearner(LightningModule):
         ]
 
     def on_train_epoch_start(self) -> None:
-        torch.manual_seed(self._epoch_seed())
+        super().on_train_epoch_start()
+        self.total = torch.zeros((), device=self.device)
 
-    def _epoch_seed(self) -> int:
-        """Each epoch has its own random numbers, so a run that is resumed draws what it would have."""
-        return hash((self.seed, self.global_rank, self.current_epoch)) % 2**63
+    def on_train_epoch_end(self) -> None:
+        self.record(training_loss=self.total / len(self.batches))
 
     def transfer_batch_to_device(
         self, batch: Any, device: torch.device, dataloader_idx: int
@@ -73,4 +72,4 @@ class TopologyLearner(LightningModule):
         for optimizer in optimizers:
             optimizer.param_groups[0]["lr"] = self.learning_rate * min((step + 1) / 30, 1 - step / steps)
             optimizer.step()
-        self.log("loss", loss, on_step=False, on_epoch=True, batch_size=1, sync_dist=True)
+        self.total += loss.detach()

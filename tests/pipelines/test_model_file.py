@@ -8,7 +8,7 @@ from safetensors import safe_open
 import protnn
 from protnn import InputError
 from protnn.nn import MLP, SVM, CounterPropagation
-from protnn.pipelines import SequenceClassifier, model_file
+from protnn.pipelines import SequenceModel, model_file
 
 SEQUENCES = ["LLIVAVLLFG", "KDEKRSTDEQ", "VVILAGFLIV", "EEKQNRDSKP"] * 3
 
@@ -21,7 +21,7 @@ def classifier(kind="cpnn"):
         "mlp": lambda: MLP(20, 2, hidden=[5, 4], dropout=0.5),
         "svm": lambda: SVM(20, 2, "polynomial", degree=2).fit(x, y),
     }[kind]()
-    model = SequenceClassifier(encoder, network, ["helix", "None"], threshold=0.3)
+    model = SequenceModel(encoder, network, ["helix", "None"], threshold=0.3)
     model.scaling.fit(x)
     return model
 

@@ -1,0 +1,3 @@
+apseaac:
+  max_lag: 30
+  weight: 0.05

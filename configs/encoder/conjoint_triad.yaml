@@ -1,0 +1,2 @@
+conjoint_triad:
+  scaled: true

@@ -1,0 +1,4 @@
+coupling:
+  distance: schneider_wrede
+  max_lag: 30
+  normalise: false

@@ -1,0 +1,3 @@
+hydrophobic_moment:
+  window: 11
+  angle: 100

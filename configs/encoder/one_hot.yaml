@@ -1,0 +1,3 @@
+one_hot:
+  length: null
+  pooling: null

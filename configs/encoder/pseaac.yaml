@@ -1,0 +1,3 @@
+pseaac:
+  max_lag: 30
+  weight: 0.05

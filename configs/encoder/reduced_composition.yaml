@@ -1,0 +1,3 @@
+reduced_composition:
+  groups: chemical
+  size: 1

@@ -1,0 +1,4 @@
+substitution:
+  matrix: BLOSUM62
+  length: null
+  pooling: null

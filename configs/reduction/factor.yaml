@@ -1,0 +1,2 @@
+name: factor
+features: 10

@@ -1,0 +1,2 @@
+name: pca
+features: 20

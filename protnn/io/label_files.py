@@ -1,0 +1,78 @@
+"""Sequences with one label each: the rows of a table, or a FASTA file for each class."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from protnn.errors import InputError
+from protnn.io.fasta import read_fasta
+from protnn.io.files import Source
+from protnn.io.sequence_tables import LABEL_NAMES, Columns, open_table, table_records
+
+ClassFiles = Source | Sequence[Source] | Mapping[str, Source]
+"""Class names mapped to files; or files, or a folder of them, which then name the classes."""
+
+_FASTA_SUFFIX = re.compile(r"(?i)\.(fa|faa|fas|fasta|pep|txt)(\.(gz|bz2|xz))?$")
+
+
+class Labelled(NamedTuple):
+    """`row` is its place in its table. `label` and `group` are empty if there is no such column."""
+
+    id: str
+    sequence: str
+    label: str
+    group: str = ""
+    row: int = 0
+
+
+def read_label_table(source: Source, columns: Columns, needs_labels: bool, **rules: bool) -> list[Labelled]:
+    table, sequence, name = open_table(source, columns)
+    obvious = table.candidates(LABEL_NAMES)
+    rest = [index for index, title in enumerate(table.header) if title and index not in (sequence, name)]
+    group = None if columns.group is None else columns.find(table, "group", [])
+    rest = [index for index in rest if index != group]
+    label = None
+    if needs_labels or columns.label or len(obvious) == 1:
+        label = columns.find(table, "label", obvious or rest)
+    rows = list(table.rows)
+    records = list(table_records(replace(table, rows=iter(rows)), sequence, name, **rules))
+    kept = [row for row in rows if re.search("[A-Za-z]", row.cells[sequence])]
+    for index in (label if needs_labels else None, group):
+        if index is not None and (blank := [row.number for row in kept if not row.cells[index]]):
+            others = f", nor have {len(blank) - 1} more" * (len(blank) > 1)
+            raise InputError(f"{table.origin}: row {blank[0]} has no {table.header[index]}{others}")
+    return [
+        Labelled(*record, *("" if index is None else cells[index] for index in (label, group)), number)  # type: ignore[call-arg]
+        for record, (number, cells) in zip(records, kept, strict=True)
+    ]
+
+
+def read_class_files(files: ClassFiles, **rules: bool) -> list[Labelled]:
+    named = files if isinstance(files, Mapping) else _by_name(files)
+    return [
+        Labelled(*record, str(name))
+        for name, path in named.items()
+        for record in read_fasta(Path(path).expanduser(), **rules)
+    ]
+
+
+def _by_name(files: Source | Sequence[Source]) -> dict[str, Path]:
+    """`train_active.fa` and `train_inert.fa` give `active` and `inert`. A lone file gives no class."""
+    paths = [Path(each).expanduser() for each in ([files] if isinstance(files, str | os.PathLike) else files)]
+    if len(paths) == 1 and (folder := paths[0]).is_dir():
+        paths = sorted(path for path in folder.glob("[!.]*") if _FASTA_SUFFIX.search(path.name))
+    if not paths:
+        raise InputError(f"{files}: found no FASTA file; expected one for each class")
+    if len(paths) == 1:
+        return {"": paths[0]}
+    words = [re.split(r"[-_./\\ ]+", _FASTA_SUFFIX.sub("", str(path))) for path in paths]
+    for end in (0, -1):
+        while min(map(len, words)) > 1 and len({each[end] for each in words}) == 1:
+            for each in words:
+                each.pop(end)
+    if len(named := dict(zip(map("_".join, words), paths, strict=True))) < len(paths):
+        raise InputError("the files' names do not tell their classes apart; write {class: file, ...}")
+    return named

@@ -1,0 +1,60 @@
+"""The candidates that `experiment=auto` tries, and how each leads to the next."""
+
+import math
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from protnn.errors import InputError, check_choice, check_whole
+
+
+@dataclass(frozen=True)
+class Candidate:
+    encoders: tuple[str, ...]
+    model: str
+    settings: tuple[tuple[str, Any], ...]
+
+
+@dataclass(frozen=True)
+class SearchSpace:
+    """`settings[model][name]` is a list to choose from, or `{low, high}` to draw from on a log scale."""
+
+    encoders: Sequence[str]
+    models: Sequence[str]
+    settings: Mapping[str, Mapping[str, Any]]
+    most_joined: int
+
+    def __post_init__(self) -> None:
+        check_whole("search.most_joined", self.most_joined, 1, 100)
+        if not self.encoders or not self.models:
+            raise InputError("the search needs at least one encoder and one model")
+        for model in self.models:
+            check_choice("model to search", model, self.settings)
+
+    def draw(self, rng: random.Random, model: str) -> Candidate:
+        count = rng.randint(1, min(self.most_joined, len(self.encoders)))
+        settings = tuple((name, _draw(rng, span)) for name, span in self.settings[model].items())
+        return Candidate(tuple(sorted(rng.sample(list(self.encoders), count))), model, settings)
+
+    def vary(self, rng: random.Random, parent: Candidate, other: Candidate) -> Candidate:
+        """Change one or two things. An encoder that is added often comes from the `other` good candidate."""
+        encoders, settings = set(parent.encoders), dict(parent.settings)
+        for _ in range(rng.choice((1, 1, 2))):
+            if settings and rng.random() < 0.45:
+                name = rng.choice(list(settings))
+                settings[name] = _draw(rng, self.settings[parent.model][name], settings[name])
+                continue
+            encoders ^= {rng.choice(rng.choice([self.encoders, other.encoders, parent.encoders]))}
+            if len(encoders) > self.most_joined:
+                encoders.remove(rng.choice(sorted(encoders)))
+        return Candidate(tuple(sorted(encoders or other.encoders)), parent.model, tuple(settings.items()))
+
+
+def _draw(rng: random.Random, span: Any, near: Any = None) -> Any:
+    if not isinstance(span, Mapping):
+        value = rng.choice(span)
+        return tuple(value) if isinstance(value, list) else value
+    low, high = math.log(span["low"]), math.log(span["high"])
+    value = rng.uniform(low, high) if near is None else rng.gauss(math.log(near), (high - low) / 5)
+    return float(f"{math.exp(min(max(value, low), high)):.2g}")
