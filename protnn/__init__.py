@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from protnn import functional, io, metrics, nn, pipelines, properties, sklearn
-    from protnn.batch import SequenceBatch
+    from protnn.batch import SequenceBatch, collate
     from protnn.errors import InputError, InputWarning
     from protnn.functional.alignment import Aligner
     from protnn.nn.encoders import encoder
@@ -17,6 +17,7 @@ __all__ = [
     "InputError",
     "InputWarning",
     "SequenceBatch",
+    "collate",
     "encoder",
     "functional",
     "io",
@@ -34,6 +35,7 @@ _HOMES = {
     "InputError": "errors",
     "InputWarning": "errors",
     "SequenceBatch": "batch",
+    "collate": "batch",
     "encoder": "nn.encoders",
     "load": "pipelines.model_file",
     "save": "pipelines.model_file",

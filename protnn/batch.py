@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 from torch import Tensor
+from torch.utils.data import default_collate
 
 from protnn.alphabet import LETTER_TO_CODE, NOT_A_LETTER, RESIDUES, UNKNOWN
 from protnn.errors import InputError
@@ -82,6 +83,12 @@ class SequenceBatch:
     def pin_memory(self) -> Self:
         return type(self)(self.codes.pin_memory(), self.offsets.pin_memory())
 
+    def send(self, device: torch.device) -> Self:
+        """`to`, from pinned memory, so that the copy overlaps whatever the device is doing."""
+        if device.type == "cuda" and self.codes.is_cpu:
+            return self.pin_memory().to(device, non_blocking=True)
+        return self if device == self.device else self.to(device)
+
     def owners(self) -> Tensor:
         """The index of the sequence that each residue belongs to."""
         return torch.repeat_interleave(self.lengths, output_size=len(self.codes))
@@ -94,6 +101,19 @@ class SequenceBatch:
         """The sequences as letters, with X for every unknown residue."""
         letters = self.codes.cpu().numpy().tobytes().translate(_CODE_TO_LETTER).decode()
         return [letters[start:end] for start, end in pairwise(self.offsets.tolist())]
+
+
+def collate(items: Sequence[Any]) -> Any:
+    """A DataLoader's `collate_fn` for sequences, or for tuples of a sequence and anything else.
+
+    >>> batch, labels = collate([("MKT", 0), ("AY", 1)])
+    >>> batch.lengths.tolist(), labels.tolist()
+    ([3, 2], [0, 1])
+    """
+    if isinstance(items[0], tuple | list) and not isinstance(items[0], Record):
+        return collate([item[0] for item in items]), *default_collate([tuple(item[1:]) for item in items])
+    # A small batch says too little about whether its source is DNA.
+    return SequenceBatch.from_strings(list(items), allow_nucleotides=True)
 
 
 @dataclass(frozen=True, eq=False)

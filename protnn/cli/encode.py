@@ -18,6 +18,7 @@ from protnn.functional.tables import UndefinedError
 from protnn.io import Record
 from protnn.io.feature_files import Block, as_text, text_header, write_npz, write_parquet
 from protnn.io.inputs import in_chunks
+from protnn.nn.base import scaled_to
 from protnn.nn.encoders import ENCODERS, Concatenate, Encoder, encoder
 from protnn.properties import search
 
@@ -53,11 +54,12 @@ def run(job: Job, specifications: list[str], format_name: str | None, double: bo
     encode = (parts[0] if len(parts) == 1 else Concatenate(parts)).to(
         job.device, torch.float64 if double else None
     )
+    residues = scaled_to(encode.device, _RESIDUES_AT_ONCE, 400)
     if encode.per_residue:
         chunks = in_chunks(job.records(), _VALUES_AT_ONCE // (encode.out_features + 10))
     else:
         chunks = in_chunks(
-            job.records(), _RESIDUES_AT_ONCE, encode.out_features * _RESIDUES_AT_ONCE // _VALUES_AT_ONCE + 50
+            job.records(), residues, encode.out_features * _RESIDUES_AT_ONCE // _VALUES_AT_ONCE + 50
         )
     work = partial(_encode, encode)
     with job.writing() as stream:
@@ -99,7 +101,7 @@ def _parse(specification: str) -> Encoder:
 
 def _encode(encode: Encoder, records: list[Record]) -> Block:
     try:
-        features = encode(SequenceBatch.from_records(records).to(encode.device))
+        features = encode(SequenceBatch.from_records(records).send(encode.device))
     except UndefinedError as error:
         raise UndefinedError(error.index, records[error.index].id) from None
     if not encode.per_residue:

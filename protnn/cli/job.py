@@ -63,7 +63,7 @@ class Job:
         if workers == 1:
             yield from map(work, chain(opening, chunks))
             return
-        pool, pending = ThreadPoolExecutor(workers), deque[Future[Result]]()
+        pool, pending = ThreadPoolExecutor(workers, initializer=self._own_stream), deque[Future[Result]]()
         try:
             for chunk in chain(opening, chunks):
                 pending.append(pool.submit(work, chunk))
@@ -72,6 +72,12 @@ class Job:
             yield from (future.result() for future in pending)
         finally:
             pool.shutdown(cancel_futures=True)
+
+    def _own_stream(self) -> None:
+        """One worker's copies then overlap the other's kernels."""
+        if self.device != "cpu":
+            torch.cuda.synchronize(self.device)  # the weights came by the default stream
+            torch.cuda.set_stream(torch.cuda.Stream(self.device))
 
     def _with_progress(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
         if not sys.stderr.isatty() or (self.output is None and sys.stdout.isatty()):

@@ -90,7 +90,7 @@ def _labels(job: Job, model: SequencePredictor, format_name: str) -> Iterator[by
 
 
 def _columns(model: SequencePredictor, records: list[Record]) -> list[list[Any]]:
-    batch = SequenceBatch.from_records(records).to(model.device)
+    batch = SequenceBatch.from_records(records).send(model.device)
     with model.predicting():
         outputs = model(batch).cpu()
         places = (model.mapper.locate(batch) + 1).T.tolist() if model.mapper else []

@@ -21,7 +21,13 @@ from protnn.functional.graph import (
 from protnn.functional.grid import Grid
 from protnn.functional.labels import allowed_roles
 from protnn.functional.linear import discriminant_directions, principal_axes
-from protnn.functional.maps import neighbourhood_means, paper_schedule, quantisation_error, u_matrix
+from protnn.functional.maps import (
+    neighbourhood_means,
+    paper_schedule,
+    quantisation_error,
+    soft_winners,
+    u_matrix,
+)
 from protnn.functional.order import apseaac, coupling, geary, moran, moreau_broto, pseaac, qso
 from protnn.functional.physicochemical import ctd, hydrophobic_moment, mean_properties, weighted_properties
 from protnn.functional.residues import Residues, one_hot, properties, substitution
@@ -70,6 +76,7 @@ __all__ = [
     "reduced_composition",
     "row_sums",
     "singular_values",
+    "soft_winners",
     "substitution",
     "tripeptide",
     "u_matrix",

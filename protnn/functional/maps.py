@@ -39,19 +39,34 @@ def _bell(distance: Tensor, width: float) -> Tensor:
     return (-0.5 * scaled.square()).exp() * (scaled <= _GAUSSIAN_REACH)
 
 
+def soft_winners(x: Tensor, codebook: Tensor, temperature: float) -> Tensor:
+    """`(samples, neurons)`: the softmax of `-|x - w|^2 / (temperature * spread)`.
+
+    `spread` is the neurons' mean squared distance from their centre, so the temperature has no units.
+    """
+    with torch.autocast(x.device.type, enabled=False):
+        centre = codebook.to(x.dtype).mean(0)
+        neurons = codebook - centre
+        norms = neurons.square().sum(1)
+        scale = temperature * norms.mean().clamp(min=1e-12)
+        return ((2 * (x - centre) @ neurons.T - norms) / scale).softmax(1)
+
+
 def neighbourhood_means(
-    sums: Tensor, previous: Tensor, grid: Grid, neighbourhood: str, width: float
+    sums: Tensor, previous: Tensor, grid: Grid, neighbourhood: str, width: float, rate: float | None = None
 ) -> Tensor:
     """The batch update: every neuron becomes the neighbourhood-weighted mean of the samples.
 
     `sums` is float64 `(neurons, values + 1)`: what each neuron won, then the weight it won. A neuron that no
-    weight reaches keeps its row of `previous`.
+    weight reaches keeps its row of `previous`. With a `rate`, a neuron goes only that share of the way, or less
+    if less than one sample's weight reaches it.
     """
     sheet = sums.view(grid.rows, grid.columns, -1)
     smooth = _smooth_triangular if neighbourhood == "triangular" else _smooth_gaussian
     smoothed = smooth(sheet, grid, width).view_as(sums)
     weight = smoothed[:, -1:]
-    return torch.where(weight > 0, (smoothed[:, :-1] * weight.reciprocal()).to(previous.dtype), previous)
+    means = torch.where(weight > 0, (smoothed[:, :-1] * weight.reciprocal()).to(previous.dtype), previous)
+    return means if rate is None else previous.lerp(means, (rate * weight.clamp(max=1)).to(means.dtype))
 
 
 def _steps(count: int, device: torch.device) -> Tensor:

@@ -11,6 +11,8 @@ best path that share is 0 or 1. A backward sweep lets one unit of probability fl
 import torch
 from torch import Tensor
 
+from protnn.kernels.backends import kernels_for
+
 STEP, JUMP, START, END = range(4)
 IMPOSSIBLE = -1e30
 """Stands in for minus infinity inside the recursion, where differences must not be NaN."""
@@ -18,10 +20,10 @@ IMPOSSIBLE = -1e30
 
 def best_path(scores: Tensor, offsets: Tensor, moves: Tensor, jumps: Tensor, channels: Tensor) -> Tensor:
     """The channel that the best path reads at each residue, as uint8."""
-    if scores.is_cpu and scores.dtype != torch.float64:
-        from protnn.kernels.cpu import chain
-
-        return chain.best_path(scores, offsets, moves, jumps, channels)
+    if torch.compiler.is_compiling():
+        return torch.ops.protnn.best_path(scores, offsets, moves.detach(), jumps, channels)
+    if scores.dtype != torch.float64 and (fast := kernels_for(scores, "chain")):
+        return fast.best_path(scores, offsets, moves, jumps, channels)
     return sweep_plain(scores, offsets, moves, jumps, channels, best=True)[1].argmax(1).byte()
 
 
@@ -33,10 +35,10 @@ def path_sums(
     The gradients are posteriors: `(residues, channels)`, and the expected use of each move,
     `(sequences, 4, states)`. A sequence with no possible path has a sum of minus infinity.
     """
-    if scores.is_cpu and scores.dtype != torch.float64:
-        from protnn.kernels.cpu import chain
-
-        return chain.path_sums(scores, offsets, moves, jumps, channels)
+    if torch.compiler.is_compiling():
+        return torch.ops.protnn.path_sums(scores.detach(), offsets, moves.detach(), jumps, channels)
+    if scores.dtype != torch.float64 and (fast := kernels_for(scores, "chain")):
+        return fast.path_sums(scores, offsets, moves, jumps, channels)
     return sweep_plain(scores, offsets, moves, jumps, channels, best=False)
 
 

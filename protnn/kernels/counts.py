@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from protnn.batch import SequenceBatch, Windows
+from protnn.kernels.backends import kernels_for
 
 EDGES = 10
 
@@ -19,10 +20,8 @@ def count_words(
     if isinstance(batch, Windows) and batch.width > shifts[-1]:
         columns, counted = _words(batch.whole, shifts, digits)
         return _running_counts(columns, counted, size, batch.width - shifts[-1]).to(dtype)
-    if batch.codes.is_cpu and len(batch):
-        from protnn.kernels.cpu import counts as counts_cpu
-
-        return counts_cpu.count_words(batch, shifts, digits, size, dtype)
+    if len(batch) and (fast := kernels_for(batch.codes, "counts")):
+        return fast.count_words(batch, shifts, digits, size, dtype)
     return count_words_plain(batch, shifts, digits, size).to(dtype)
 
 
@@ -55,10 +54,8 @@ def count_states(batch: SequenceBatch, moves: Tensor, dtype: torch.dtype) -> Ten
         before = torch.nn.functional.pad(states, (1, 0))[: len(batch), None]
         seen = compose(torch.arange(2 * EDGES, device=batch.device), before)
         return _running_counts(states, counted, 2 * EDGES, batch.width).gather(1, seen).to(dtype)
-    if batch.codes.is_cpu and len(batch):
-        from protnn.kernels.cpu import counts as counts_cpu
-
-        return counts_cpu.count_states(batch, moves, EDGES, dtype)
+    if len(batch) and (fast := kernels_for(batch.codes, "counts")):
+        return fast.count_states(batch, moves, EDGES, dtype)
     return count_states_plain(batch, moves).to(dtype)
 
 

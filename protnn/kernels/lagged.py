@@ -5,6 +5,7 @@ from torch import Tensor
 
 from protnn.alphabet import UNKNOWN
 from protnn.batch import SequenceBatch
+from protnn.kernels.backends import kernels_for
 
 
 def lagged_sums(batch: SequenceBatch, table: Tensor, max_lag: int) -> tuple[Tensor, Tensor]:
@@ -13,10 +14,8 @@ def lagged_sums(batch: SequenceBatch, table: Tensor, max_lag: int) -> tuple[Tens
     The float64 table is `(columns, 21, 21)`, and 0 for an unknown residue. The results are float64: the sums
     `(sequences, columns, lags)`, and the numbers of pairs of known residues `(sequences, 1, lags)`.
     """
-    if batch.codes.is_cpu and len(batch):
-        from protnn.kernels.cpu import lagged
-
-        return lagged.lagged_sums(batch, table, max_lag)
+    if len(batch) and (fast := kernels_for(batch.codes, "lagged")):
+        return fast.lagged_sums(batch, table, max_lag)
     return lagged_sums_plain(batch, table, max_lag)
 
 

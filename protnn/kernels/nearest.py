@@ -1,10 +1,11 @@
 """The one winner search behind training, prediction and the map's metrics."""
 
-from functools import cache
-from importlib.util import find_spec
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
+
+from protnn.kernels.backends import kernels_for
 
 _SCORES_AT_ONCE = 1 << 22
 
@@ -19,37 +20,42 @@ def nearest(x: Tensor, codebook: Tensor, exclude: Tensor | None = None) -> Tenso
     themselves, so the answer does not depend on where the data lies, on TF32 or on autocast.
     """
     x, codebook = x.detach(), codebook.detach()
-    if torch.float64 not in (x.dtype, codebook.dtype) and len(x):
-        if x.is_cpu:
-            from protnn.kernels.cpu import nearest as nearest_cpu
-
-            return nearest_cpu.nearest(x, codebook.float(), exclude)
-        if x.is_cuda and has_triton():
-            from protnn.kernels.cuda import nearest as nearest_cuda
-
-            return nearest_cuda.nearest(x.float(), codebook.float(), exclude)
+    if torch.compiler.is_exporting():  # an exported graph must run where protnn is not installed
+        return _nearest_at_once(x, codebook, exclude)
+    if torch.compiler.is_compiling():
+        return torch.ops.protnn.nearest(x, codebook, exclude)
+    if torch.float64 not in (x.dtype, codebook.dtype) and len(x) and (fast := kernels_for(x, "nearest")):
+        return fast.nearest(x, codebook.float(), exclude)
     return nearest_plain(x, codebook, exclude)
 
 
+def nearest_each(contests: Sequence[tuple[Tensor, Tensor]]) -> Sequence[Tensor]:
+    """`nearest` for each pair of samples and codebook. On CUDA, codebooks of one shape share a launch."""
+    samples, codebooks = zip(*contests, strict=True)
+    alike = len({(each.shape, each.dtype) for each in codebooks}) == 1 and codebooks[0].dtype == torch.float32
+    if alike and hasattr(fast := kernels_for(samples[0], "nearest"), "nearest_each"):
+        return fast.nearest_each(samples, torch.stack(codebooks))
+    return [nearest(*contest) for contest in contests]
+
+
 def nearest_plain(x: Tensor, codebook: Tensor, exclude: Tensor | None = None) -> Tensor:
-    centre = codebook.double().mean(0)
-    centred = codebook - centre
-    norms = centred.square().sum(1)
-    rounding = 8 * torch.finfo(torch.float64).eps * (x.shape[1] + 2) ** 0.5
-    winners = torch.empty(len(x), dtype=torch.int64, device=x.device)
     step = max(1, _SCORES_AT_ONCE * (1 if x.is_cpu else 8) // max(codebook.shape))
-    for start in range(0, len(x), step):
-        rows = x[start : start + step] - centre
-        scores = torch.addmm(norms, rows, centred.T, alpha=-2)
-        if exclude is not None:
-            scores.scatter_(1, exclude[start : start + step, None], torch.inf)
-        best, index = scores.min(1)
-        # Scores that differ only by rounding are a tie, which goes to the first of them.
-        limit = best + rounding * (norms[index] + rows.square().sum(1))
-        winners[start : start + step] = (scores <= limit[:, None]).byte().argmax(1)
-    return winners
+    pieces = x.split(step)
+    barred = [None] * len(pieces) if exclude is None else exclude.split(step)
+    return torch.cat(
+        [_nearest_at_once(rows, codebook, each) for rows, each in zip(pieces, barred, strict=True)]
+    )
 
 
-@cache
-def has_triton() -> bool:
-    return find_spec("triton") is not None
+def _nearest_at_once(x: Tensor, codebook: Tensor, exclude: Tensor | None) -> Tensor:
+    centre = codebook.double().mean(0)
+    rows, neurons = x - centre, codebook - centre
+    norms = neurons.square().sum(1)
+    scores = torch.addmm(norms, rows, neurons.T, alpha=-2)
+    if exclude is not None:
+        scores.scatter_(1, exclude[:, None], torch.inf)
+    best, index = scores.min(1)
+    # Scores that differ only by rounding are a tie, which goes to the first of them.
+    rounding = 8 * torch.finfo(torch.float64).eps * (x.shape[1] + 2) ** 0.5
+    limit = best + rounding * (norms[index] + rows.square().sum(1))
+    return (scores <= limit[:, None]).byte().argmax(1)

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from protnn.batch import SequenceBatch
+from protnn.kernels.backends import kernels_for
 
 
 def member_quartiles(batch: SequenceBatch, groups: Tensor) -> Tensor:
@@ -11,10 +12,8 @@ def member_quartiles(batch: SequenceBatch, groups: Tensor) -> Tensor:
 
     `groups[attribute, code]` is 0, 1 or 2, and 3 for an unknown residue. A group with no member gives 0.
     """
-    if batch.codes.is_cpu and len(batch):
-        from protnn.kernels.cpu import quartiles
-
-        return quartiles.member_quartiles(batch, groups)
+    if len(batch) and (fast := kernels_for(batch.codes, "quartiles")):
+        return fast.member_quartiles(batch, groups)
     return member_quartiles_plain(batch, groups)
 
 

@@ -1,7 +1,7 @@
 """Torch modules: encoders, the counter-propagation network and its baselines."""
 
 from protnn.nn.clusters import ClusterMap
-from protnn.nn.cpnn import CounterPropagation, GrossbergLayer
+from protnn.nn.cpnn import CounterPropagation, GrossbergLayer, fit_together
 from protnn.nn.decoder import TopologyDecoder
 from protnn.nn.encoders import ESM2, Concatenate, Encoder, descriptors
 from protnn.nn.kohonen import KohonenLayer
@@ -28,4 +28,5 @@ __all__ = [
     "TopologyDecoder",
     "TopologyNetwork",
     "descriptors",
+    "fit_together",
 ]

@@ -62,6 +62,13 @@ def seeded(seed: int | None) -> torch.Generator | None:
     return None if seed is None else torch.Generator().manual_seed(seed)
 
 
+def scaled_to(device: torch.device, amount: int, bytes_each: int) -> int:
+    """How much to work on at once: `amount` suits a CPU's cache, and a GPU takes what fits in its free memory."""
+    if device.type != "cuda":
+        return amount
+    return max(amount // 4, min(16 * amount, torch.cuda.mem_get_info(device)[0] // (4 * bytes_each)))
+
+
 def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware itself multiplies bfloat16. Where it is emulated, it is slower than float32."""
     if device.type == "cuda":

@@ -1,5 +1,6 @@
 """Checks on features and targets, made before either can reach a model's weights."""
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -11,21 +12,21 @@ ClassWeight = str | Sequence[float] | Tensor | None
 """None, "balanced", or one weight for each class."""
 
 
-def check_features(x: Tensor, in_features: int) -> None:
+def check_features(x: Tensor, in_features: int, finite: bool = True) -> None:
     if not isinstance(x, Tensor):
         raise InputError(f"features must be a tensor, not a {type(x).__name__}; try torch.as_tensor")
     if x.ndim == 0 or x.shape[-1] != in_features:
         raise InputError(f"expected {in_features} features in the last dimension, got shape {tuple(x.shape)}")
-    check_finite(x, "features")
+    if finite:
+        check_finite(x, "features")
 
 
 def check_finite(values: Tensor, what: str) -> None:
+    if torch.compiler.is_compiling() or not values.is_floating_point():
+        return  # a traced graph cannot branch on values
+    values = values.detach()
     # A sum needs no mask as large as the data, and is finite unless a term is not, or it overflows.
-    if (
-        values.is_floating_point()
-        and not values.sum().isfinite()
-        and not all(extreme.isfinite() for extreme in (values.amin(), values.amax()))
-    ):
+    if not math.isfinite(values.sum()) and not all(map(math.isfinite, values.aminmax())):
         raise InputError(f"the {what} hold NaN or infinity; remove or replace those values")
 
 

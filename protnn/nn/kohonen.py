@@ -64,13 +64,16 @@ class KohonenLayer(Module):
         MapTraining(self, None, MapSettings(**settings)).run(x)
         return self
 
+    @torch.no_grad()
     def search(self, x: Tensor, exclude: Tensor | None = None) -> Tensor:
         """The winners of samples that are known to be valid."""
         if not self.metric.out_features:
             return functional.nearest(x, self.weight, exclude)
+        if torch.compiler.is_compiling():
+            return functional.nearest(self.embed(x), self.codebook, exclude)
         codebook = self.codebook
         winners = torch.empty(len(x), dtype=torch.int64, device=x.device)
-        step = max(1, _EMBEDDED_AT_ONCE // self.in_features)
+        step = max(1, _EMBEDDED_AT_ONCE * (1 if x.is_cpu else 32) // self.in_features)
         for start in range(0, len(x), step):
             piece = slice(start, start + step)
             barred = None if exclude is None else exclude[piece]

@@ -11,7 +11,8 @@ from protnn import functional
 from protnn.errors import InputError, check_choice, check_positive
 from protnn.functional.maps import stencil
 from protnn.functional.team import ALONE, Team
-from protnn.kernels import sum_by_winner, update_online
+from protnn.kernels import nearest_each, sum_by_winner, update_online
+from protnn.kernels.updates import Lesson
 from protnn.nn.base import seeded
 from protnn.nn.checks import ClassWeight, as_targets, check_samples, check_weightable, class_weights
 
@@ -114,6 +115,8 @@ class MapTraining:
             raise InputError("supervision and class weights need targets; use CounterPropagation")
         self.kohonen, self.grossberg, self.settings = kohonen, grossberg, settings
         self.generator, self.team = seeded(settings.seed), team
+        self._class_weights: Tensor | None = None
+        self._spread_ratio = 0.0
 
     def run(self, data: Tensor | Iterable[Any], y: Tensor | None = None) -> None:
         if isinstance(data, Iterator):
@@ -133,6 +136,27 @@ class MapTraining:
                 self.observe(samples)
             self.end_epoch()
 
+    @staticmethod
+    @torch.no_grad()
+    def run_together(trainings: Sequence["MapTraining"], data: Sequence[Samples]) -> None:
+        """`run` for many maps, whose searches or sample-by-sample epochs share one launch."""
+        for training, samples in zip(trainings, data, strict=True):
+            training.start([samples])
+        for epoch in range(max(each.settings.epochs for each in trainings)):
+            active = [pair for pair in zip(trainings, data, strict=True) if epoch < pair[0].settings.epochs]
+            for training, _ in active:
+                training.begin_epoch(epoch)
+            if online := [pair for pair in active if pair[0].settings.mode == "online"]:
+                orders = ((each, each._order(x), x, targets) for each, (x, targets) in online)
+                tables = update_online([each._lesson(x[rows], y[rows]) for each, rows, x, y in orders])
+                for (training, _), table in zip(online, tables, strict=True):
+                    training._store(table)
+            if batch := [pair for pair in active if pair[0].settings.mode == "batch"]:
+                found = nearest_each([training._contest(*samples) for training, samples in batch])
+                for (training, samples), winners in zip(batch, found, strict=True):
+                    training._accumulate(*samples, winners)
+                    training.end_epoch()
+
     def check(self, x: Tensor, y: Tensor | None = None) -> Samples:
         check_samples(x, self.kohonen.in_features)
         x = self.kohonen.embed(x.detach().to(self.kohonen.weight.device))
@@ -148,7 +172,6 @@ class MapTraining:
     def start(self, batches: Iterable[Samples]) -> None:
         """Go over the data once, to weigh the classes and place the neurons."""
         (x, targets), totals, count = self._survey(batches)
-        self._class_weights = None
         if self.settings.class_weight is not None:
             self._class_weights = class_weights(self.settings.class_weight, totals)
             totals = totals * self._class_weights
@@ -157,7 +180,6 @@ class MapTraining:
             with torch.autocast(x.device.type, enabled=False):
                 outputs = (totals / count).expand(self.kohonen.grid.size, -1)
                 self._store(_join(self._starting_weights(x), outputs))
-        self._spread_ratio = 0.0
         if self.settings.supervision != "none":
             spreads = [float(part.double().var(0, correction=0).sum()) for part in (x, targets)]
             self._spread_ratio = spreads[0] / spreads[1] if spreads[1] else 0.0
@@ -170,7 +192,7 @@ class MapTraining:
             columns = sum(table.shape[1] for table in self._tables) + 1
             self.sums = self.kohonen.weight.new_zeros(grid.size, columns, dtype=torch.float64)
         else:
-            self._stencil = stencil(grid, self.settings.shape, self._width)
+            self._stencil = stencil(grid, self.settings.shape, self._width, self.kohonen.weight.device)
 
     @torch.no_grad()
     def observe(self, samples: Samples) -> None:
@@ -178,24 +200,31 @@ class MapTraining:
         step = max(1, _VALUES_AT_ONCE * (1 if x.is_cpu else 16) // x.shape[1])
         if self.settings.mode == "batch":
             for piece in zip(x.split(step), targets.split(step), strict=True):
-                self._accumulate(*piece)
+                self._accumulate(*piece, functional.nearest(*self._contest(*piece)))
             return
-        order = (
-            torch.randperm(len(x), generator=self.generator)
-            if self.settings.shuffle
-            else torch.arange(len(x))
-        )
-        for rows in order.to(x.device).split(step):
-            self._present(x[rows], targets[rows])
+        for rows in self._order(x).split(step):
+            self._store(update_online([self._lesson(x[rows], targets[rows])])[0])
+
+    def _order(self, x: Tensor) -> Tensor:
+        shuffle = self.settings.shuffle
+        order = torch.randperm(len(x), generator=self.generator) if shuffle else torch.arange(len(x))
+        return order.to(x.device, non_blocking=True)
 
     @torch.no_grad()
-    def end_epoch(self) -> None:
+    def end_epoch(self, rate: float | None = None) -> None:
         if self.settings.mode == "batch":
-            shape = self.kohonen.grid, self.settings.shape, self._width
-            means = functional.neighbourhood_means(
-                self.team.add(self.sums), _join(self.kohonen.codebook, self._outputs), *shape
-            )
-            self._store(means)
+            shape, previous = (self.kohonen.grid, self.settings.shape, self._width), self._table
+            self._store(functional.neighbourhood_means(self.team.add(self.sums), previous, *shape, rate))
+
+    def nudge(self, samples: Samples) -> None:
+        """A partial batch update from these samples alone, which needs no `start`."""
+        self.begin_epoch(0)
+        self.observe(samples)
+        self.end_epoch(self._rate)
+
+    @property
+    def _table(self) -> Tensor:
+        return _join(self.kohonen.codebook, self._outputs)
 
     @property
     def _outputs(self) -> Tensor:
@@ -211,24 +240,23 @@ class MapTraining:
         for table, columns in zip(self._tables, joined.split(widths, 1), strict=True):
             table.copy_(columns)
 
-    def _accumulate(self, x: Tensor, targets: Tensor) -> None:
-        codebook = self.kohonen.codebook
+    def _contest(self, x: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+        """The samples and the neurons, in the space where their winners are sought."""
         if scale := self._target_emphasis**0.5:
-            winners = functional.nearest(_join(x, scale * targets), _join(codebook, scale * self._outputs))
-        else:
-            winners = functional.nearest(x, codebook)
+            return _join(x, scale * targets), _join(self.kohonen.codebook, scale * self._outputs)
+        return x, self.kohonen.codebook
+
+    def _accumulate(self, x: Tensor, targets: Tensor, winners: Tensor) -> None:
         weights = None if self._class_weights is None else targets.double() @ self._class_weights
         sum_by_winner(_join(x, targets), winners, weights, self.sums)
 
-    def _present(self, x: Tensor, targets: Tensor) -> None:
-        emphasis = torch.tensor(
-            [1.0] * x.shape[1] + [self._target_emphasis] * targets.shape[1], dtype=x.dtype
-        )
+    def _lesson(self, x: Tensor, targets: Tensor) -> Lesson:
+        emphasis = x.new_ones(x.shape[1] + targets.shape[1])
+        emphasis[x.shape[1] :] = self._target_emphasis
         strengths = torch.full((len(x),), self._rate, dtype=torch.float64, device=x.device)
         if self._class_weights is not None:
             strengths *= targets.double() @ (self._class_weights / self._class_weights.max())
-        table = _join(self.kohonen.codebook, self._outputs)
-        self._store(update_online(table, _join(x, targets), strengths, emphasis, self._stencil))
+        return Lesson(self._table, _join(x, targets), strengths, emphasis, self._stencil)
 
     def _survey(self, batches: Iterable[Samples]) -> tuple[Samples, Tensor, float]:
         """An even random draw of the samples, the sum of all targets, and the number of samples."""

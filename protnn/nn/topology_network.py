@@ -109,19 +109,23 @@ class TopologyNetwork(Module):
             batch.lengths, output_size=len(batch.codes)
         )
         places = shifts + torch.arange(len(shifts), device=batch.device)
-        length = _round_size(max(int(spans.sum()) - GAP, 1))
+        # Off the CPU, a bound on the length does without waiting for the sum.
+        tracing, bound = torch.compiler.is_compiling(), len(batch.codes) + len(batch) * (ALIGNMENT + GAP) + 1
+        length = bound if tracing else _round_size(max(int(spans.sum()) - GAP, 1) if spans.is_cpu else bound)
         rows = [batch.codes.new_full((length,), PADDING).index_copy_(0, places, batch.codes)]
         if (projected := self._project(features)) is not None:
             rows.append(projected.new_zeros(length, projected.shape[1]).index_copy(0, places, projected))
         # Strips keep the activations in the cache, and their memory bounded. Each overlaps the next.
-        strip, pieces = length if self.training else _STRIP * (1 if batch.codes.is_cpu else 64), []
+        strip, pieces = _STRIP * (1 if batch.codes.is_cpu else 256), []
+        if self.training or tracing or length <= strip:
+            return self._trunk(*(row[None] for row in rows))[0].index_select(0, places)
         for start in range(0, length, strip):
             margin = min(start, self.reach)
             window = slice(start - margin, start + strip + self.reach)
             pieces.append(
                 self._trunk(*(row[None, window] for row in rows)).squeeze(0)[margin : margin + strip]
             )
-        return (torch.cat(pieces) if len(pieces) > 1 else pieces[0]).index_select(0, places)
+        return torch.cat(pieces).index_select(0, places)
 
 
 def _round_size(length: int) -> int:

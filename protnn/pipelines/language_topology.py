@@ -24,7 +24,7 @@ class LanguageTopologyModel(TopologyPredictor):
 
     name = "language_topology"
     roles, regions = TopologyModel.roles, TopologyModel.regions
-    residues_at_once = 1 << 12
+    residues_at_once, bytes_per_residue = 1 << 12, 200_000
 
     def __init__(
         self,

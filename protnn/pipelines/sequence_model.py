@@ -11,7 +11,7 @@ from protnn.errors import InputError
 from protnn.io import Record
 from protnn.io.inputs import Sequences, as_records, in_chunks
 from protnn.nn import MLP, SVM, ClusterMap, CounterPropagation, Encoder, KohonenLayer, Projection, Standardise
-from protnn.nn.base import Module
+from protnn.nn.base import Module, scaled_to
 
 Network = CounterPropagation | ClusterMap | MLP | SVM
 
@@ -61,12 +61,12 @@ class SequencePredictor(Module):
         return self._over(sequences, self.mapper.locate)
 
     def chunks(self, records: Iterable[Record]) -> Iterator[list[Record]]:
-        return in_chunks(records, _VALUES_AT_ONCE, self.features_used + 100)
+        return in_chunks(records, scaled_to(self.device, _VALUES_AT_ONCE, 100), self.features_used + 100)
 
     def _over(self, sequences: Sequences, work: Callable[[SequenceBatch], Tensor]) -> Tensor:
         with self.predicting():
             batches = map(SequenceBatch.from_records, self.chunks(as_records(sequences)))
-            pieces = [work(batch.to(self.device)).cpu() for batch in batches]
+            pieces = [work(batch.send(self.device)).cpu() for batch in batches]
             return torch.cat(pieces) if pieces else work(SequenceBatch.from_records([]).to(self.device)).cpu()
 
 

@@ -11,7 +11,7 @@ from protnn.functional.grammar import ROLES
 from protnn.io import Record
 from protnn.io.inputs import Sequences, as_records, in_chunks
 from protnn.nn import TopologyDecoder, TopologyNetwork
-from protnn.nn.base import Module
+from protnn.nn.base import Module, scaled_to
 from protnn.nn.topology_network import GAP
 from protnn.topology import Region, Topology
 
@@ -27,7 +27,7 @@ class TopologyPredictor(Module):
     regions: tuple[Region, ...]
     """What the model can tell apart: the rows of the posteriors from `decode`."""
 
-    residues_at_once = 1 << 17
+    residues_at_once, bytes_per_residue = 1 << 17, 2000
 
     def decode(self, batch: SequenceBatch, posteriors: bool) -> tuple[Tensor, Tensor | None]:
         """uint8 `(residues,)` indexing `roles`, and if asked `(regions, residues)`."""
@@ -51,12 +51,12 @@ class TopologyPredictor(Module):
             yield from self.predict_chunk(chunk, posteriors)
 
     def chunks(self, records: Iterable[Record]) -> Iterator[list[Record]]:
-        return in_chunks(records, self.residues_at_once * (32 if self.device.type == "cuda" else 1), GAP)
+        return in_chunks(records, scaled_to(self.device, self.residues_at_once, self.bytes_per_residue), GAP)
 
     def predict_chunk(self, records: list[Record], posteriors: bool) -> list[Topology]:
         batch = SequenceBatch.from_records(records)
         with self.predicting():
-            path, shares = self.decode(batch.to(self.device), posteriors)
+            path, shares = self.decode(batch.send(self.device), posteriors)
         roles = path.cpu().numpy().tobytes().translate(self.roles.encode().ljust(256))
         labels = roles.translate(_SIGNAL_PARTS).decode()
         rows = None if shares is None else list(zip(self.regions, shares.float().cpu().numpy(), strict=True))

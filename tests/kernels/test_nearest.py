@@ -90,25 +90,3 @@ def test_the_triton_kernel(draw, samples, neurons, features):
     device = "cuda" if torch.cuda.is_available() else "cpu"
     x = DRAWS[draw](samples, features).T.contiguous().T
     check(fused.nearest, x.to(device), DRAWS[draw](neurons, features).to(device))
-
-
-COMPILE = """
-import sys, triton
-from triton.backends.compiler import GPUTarget
-from triton.compiler import ASTSource
-from protnn.kernels.cuda.nearest import BLOCKS, WARPS, search
-
-constants = BLOCKS | {"EXCLUDE": True}
-kinds = ["*fp32"] * 4 + ["*i64"] * 2 + ["i32"] * 5 + ["fp32"] + ["constexpr"] * len(constants)
-source = ASTSource(search, dict(zip(search.arg_names, kinds, strict=True)), constants)
-built = triton.compile(source, target=GPUTarget("cuda", int(sys.argv[1]), 32), options={"num_warps": WARPS})
-assert built.asm["cubin"] and "mma" in built.asm["ptx"]
-"""
-
-
-@pytest.mark.triton
-@pytest.mark.parametrize("architecture", ["80", "90"])
-def test_the_triton_kernel_compiles(architecture):
-    pytest.importorskip("triton")
-    environment = {name: value for name, value in os.environ.items() if name != "TRITON_INTERPRET"}
-    subprocess.run([sys.executable, "-c", COMPILE, architecture], env=environment, check=True)

@@ -1,11 +1,14 @@
 """numba kernels for `updates`."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from numba import uintp
 from torch import Tensor
 
-from protnn.kernels.cpu.runtime import Array, array, kernel
+from protnn.kernels.cpu.runtime import Array, array, kernel, run_in_parts
+from protnn.kernels.updates import Lesson
 
 
 def sum_by_winner(values: Tensor, winners: Tensor, weights: Tensor | None, sums: Tensor) -> None:
@@ -23,13 +26,18 @@ def _sum_by_winner(values: Array, winners: Array, weights: Array, sums: Array) -
         sums[winner, -1] += weight
 
 
-def update_online(
-    table: Tensor, samples: Tensor, strengths: Tensor, emphasis: Tensor, stencil: Tensor
-) -> Tensor:
-    dtype = torch.promote_types(table.dtype, torch.float32)
-    columns = array(table.T.to(dtype)).copy()
-    _update_online(columns, *(array(part.to(dtype)) for part in (samples, strengths, emphasis, stencil)))
-    return torch.from_numpy(columns).T
+def update_online(lessons: Sequence[Lesson]) -> list[Tensor]:
+    arrays = []
+    for table, *rest in lessons:
+        dtype = torch.promote_types(table.dtype, torch.float32)
+        arrays.append([array(table.T.to(dtype)).copy(), *(array(part.to(dtype)) for part in rest)])
+
+    def teach(first: int, last: int) -> None:
+        for each in arrays[first:last]:
+            _update_online(*each)
+
+    run_in_parts(teach, len(lessons), sum(each.table.numel() * len(each.samples) for each in lessons))
+    return [torch.from_numpy(each[0]).T for each in arrays]
 
 
 @kernel

@@ -1,37 +1,39 @@
 """The fused CUDA kernel for `nearest`: a block of samples meets every neuron, and only winners are stored."""
 
+from collections.abc import Sequence
+
 import torch
 import triton
 import triton.language as tl
 from torch import Tensor
 
-BLOCKS = {"SAMPLES": 64, "NEURONS": 64, "FEATURES": 32}
-WARPS = 8
+from protnn.kernels.cuda.runtime import launch
+
+_SAMPLES = 64
 
 
 def nearest(x: Tensor, codebook: Tensor, exclude: Tensor | None) -> Tensor:
-    samples, features = x.shape
-    centre = codebook.mean(0)
-    norms = (codebook - centre).square().sum(1)
-    winners = torch.empty(samples, dtype=torch.int64, device=x.device)
+    return _search(x.float()[None], codebook[None], exclude)[0]
+
+
+def nearest_each(samples: Sequence[Tensor], codebooks: Tensor) -> list[Tensor]:
+    winners = _search(
+        torch.nn.utils.rnn.pad_sequence(list(samples), batch_first=True).float(), codebooks, None
+    )
+    return [row[: len(x)] for row, x in zip(winners, samples, strict=True)]
+
+
+def _search(x: Tensor, codebooks: Tensor, exclude: Tensor | None) -> Tensor:
+    maps, samples, features = x.shape
+    centres = codebooks.mean(1, keepdim=True)
+    norms = (codebooks - centres).square().sum(2)
+    winners = torch.empty(maps, samples, dtype=torch.int64, device=x.device)
+    barred = winners if exclude is None else exclude.contiguous()
+    tensors = x, codebooks.mT.contiguous(), centres, norms, barred, winners
+    sizes = samples, codebooks.shape[1], features, *x.stride()
     rounding = 16 * torch.finfo(torch.float32).eps * (features**0.5 + 4)
-    with torch.cuda.device_of(x):
-        search[(triton.cdiv(samples, BLOCKS["SAMPLES"]),)](
-            x,
-            codebook.T.contiguous(),
-            centre,
-            norms,
-            winners if exclude is None else exclude.contiguous(),
-            winners,
-            samples,
-            len(codebook),
-            features,
-            *x.stride(),
-            rounding,
-            EXCLUDE=exclude is not None,
-            **BLOCKS,
-            num_warps=WARPS,
-        )
+    blocks = {"SAMPLES": _SAMPLES, "NEURONS": 64, "FEATURES": 16, "EXCLUDE": exclude is not None}
+    launch(search, (triton.cdiv(samples, _SAMPLES), maps), *tensors, *sizes, rounding, warps=8, **blocks)
     return winners
 
 
@@ -46,6 +48,7 @@ def search(
     samples: tl.tensor,
     neurons: tl.tensor,
     features: tl.tensor,
+    map_stride: tl.tensor,
     row_stride: tl.tensor,
     column_stride: tl.tensor,
     rounding: tl.tensor,
@@ -54,6 +57,12 @@ def search(
     NEURONS: tl.constexpr,
     FEATURES: tl.constexpr,
 ) -> None:
+    which = tl.program_id(1).to(tl.int64)
+    x += which * map_stride
+    weights += which * features * neurons
+    centre += which * features
+    norms += which * neurons
+    winners += which * samples
     rows = tl.program_id(0).to(tl.int64) * SAMPLES + tl.arange(0, SAMPLES)
     real = rows < samples
     starts = x + rows * row_stride

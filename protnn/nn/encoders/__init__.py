@@ -16,6 +16,7 @@ ENCODERS: dict[str, type[Encoder]] = {
     for kind in (*vars(descriptors).values(), ESM2)
     if isinstance(kind, type) and "name" in vars(kind)
 }
+Encoder.kinds.update(ENCODERS)
 
 
 def encoder(name: str | Sequence[str | Encoder] | Mapping[str, Any], /, **options: Any) -> Encoder:

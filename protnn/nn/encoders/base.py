@@ -1,11 +1,14 @@
 """What all encoders share."""
 
+import json
 from collections.abc import Iterable, Sequence
-from typing import Any
+from functools import lru_cache
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
 
+from protnn.alphabet import UNKNOWN
 from protnn.batch import SequenceBatch
 from protnn.errors import InputError, check_choice, check_whole
 from protnn.functional.residues import Residues
@@ -25,11 +28,15 @@ class Encoder(Module):
     takes_probabilities = False
     """Whether it also takes `(sequences, length, 20)` residue probabilities, and passes gradients to them."""
 
+    kinds: ClassVar[dict[str, type["Encoder"]]] = {}
+    """Every encoder that can be built from plain options, by name."""
+
     _precision: Tensor
 
     def __init__(self, feature_names: Iterable[str], **options: Any) -> None:
         super().__init__(**options)
         self.feature_names = list(feature_names)
+        self._recipe = json.dumps([getattr(self, "name", ""), options], default=repr)
         self.register_buffer("_precision", torch.empty(0), persistent=False)
 
     @property
@@ -42,13 +49,20 @@ class Encoder(Module):
                 raise InputError(f"{self.name} takes sequences, not a tensor of probabilities")
             return self.encode(sequences, sequences.dtype)
         if not isinstance(sequences, SequenceBatch):
-            sequences = SequenceBatch.from_strings(sequences).to(self._precision.device)
-        if len(sequences) * self.out_features > MOST_VALUES:
+            sequences = SequenceBatch.from_strings(sequences).send(self._precision.device)
+        if not torch.compiler.is_compiling() and len(sequences) * self.out_features > MOST_VALUES:
             raise InputError(
                 f"{len(sequences):,} sequences x {self.out_features:,} features are more than {MOST_VALUES:,} values; "
                 "encode them in parts, as protnn encode does"
             )
-        return self.encode(sequences, self._precision.dtype)
+        return self.encode_batch(sequences, self._precision.dtype)
+
+    def encode_batch(self, batch: SequenceBatch, dtype: torch.dtype) -> Any:
+        """Nothing flows back to codes, so for `torch.compile` a fixed encoder is one opaque operator."""
+        if not torch.compiler.is_compiling() or self._modules or self.name not in self.kinds:
+            return self.encode(batch, dtype)
+        values = _encode(batch.codes, batch.offsets, self._recipe, self.out_features, self.per_residue, dtype)
+        return Residues(values, batch.codes != UNKNOWN, batch.offsets) if self.per_residue else values
 
     def encode(self, batch: Any, dtype: torch.dtype) -> Any:
         raise NotImplementedError
@@ -56,6 +70,25 @@ class Encoder(Module):
     def for_lengths(self, lengths: Iterable[int]) -> "Encoder":
         """An encoder that gives one vector for each of these sequences."""
         return self
+
+
+@torch.library.custom_op("protnn::encode", mutates_args=())
+def _encode(
+    codes: Tensor, offsets: Tensor, recipe: str, width: int, rows: bool, dtype: torch.dtype
+) -> Tensor:
+    found = _rebuilt(recipe).encode(SequenceBatch(codes, offsets), dtype)
+    return (found.values if rows else found).contiguous()
+
+
+@_encode.register_fake
+def _(codes: Tensor, offsets: Tensor, recipe: str, width: int, rows: bool, dtype: torch.dtype) -> Tensor:
+    return codes.new_empty(codes.shape[0] if rows else offsets.shape[0] - 1, width, dtype=dtype)
+
+
+@lru_cache
+def _rebuilt(recipe: str) -> Encoder:
+    name, options = json.loads(recipe)
+    return Encoder.kinds[name](**options)
 
 
 class ResidueEncoder(Encoder):
@@ -121,7 +154,10 @@ class Concatenate(Encoder):
     def encode(self, batch: SequenceBatch, dtype: torch.dtype) -> Any:
         if self.per_residue and not all(each.per_residue for each in self.encoders):
             raise InputError("to join per-residue encoders with others, give them length=N or pooling=mean")
-        parts = [each.encode(batch, dtype) for each in self.encoders]
+        parts = [
+            each.encode_batch(batch, dtype) if isinstance(batch, SequenceBatch) else each.encode(batch, dtype)
+            for each in self.encoders
+        ]
         if self.per_residue:
             return parts[0]._replace(values=torch.cat([part.values for part in parts], 1))
         return torch.cat(parts, 1)
