@@ -1,7 +1,5 @@
-"""Winners and map training, on a 40 x 40 map."""
+"""Winners and map training."""
 
-import subprocess
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -11,34 +9,64 @@ from torch import Tensor
 
 import protnn
 from benchmarks import inputs
-from benchmarks.timing import Row, race
-from protnn.nn import KohonenLayer
+from benchmarks.timing import Row, Work, race
+from protnn.nn import KohonenLayer, MapSettings, fit_together
+from protnn.sklearn import CPNNClassifier
 
 EPOCHS = 10
-# fastersom's width falls from 10 towards 1 and stops one epoch short of it.
-WIDTH = (10.0, 10 * 0.1 ** ((EPOCHS - 1) / EPOCHS))
 
 
 def rows(device: str) -> Iterator[Row]:
-    sums = protnn.encoder("row_sums")(inputs.windows(200_000))
-    counts = protnn.encoder("adjacency")(inputs.windows(20_000))
-    noise = torch.randn(200_000, 20, generator=torch.Generator().manual_seed(0))
-    for name, x in (("20 row sums", sums), ("20 normal features", noise), ("400 adjacency counts", counts)):
-        yield _winners(name, x.to(device))
-    yield _winners("20 row sums, 1,000 at a time", sums[:1000].to(device))
-    for name, x in (("50,000 x 20", sums[:50_000]), ("4,000 x 400", counts[:4000])):
-        yield _batch_training(name, x.to(device))
-    if device == "cpu":
-        yield _online_training(sums[:4000])
-        yield _memory()
+    def normal(*shape: int) -> Tensor:
+        return torch.randn(shape, generator=torch.Generator().manual_seed(0)).to(device)
+
+    sums = protnn.encoder("row_sums")(inputs.windows(200_000)).to(device)
+    counts = protnn.encoder("adjacency")(inputs.windows(20_000)).to(device)
+    triples = protnn.encoder("tripeptide")(inputs.windows(1000)).to(device)
+    for side, name, x in (
+        (40, "20 row sums", sums),
+        (40, "20 row sums, 1,000 at a time", sums[:1000]),
+        (40, "400 adjacency counts", counts),
+        (40, "147 dense features", normal(20_000, 147)),
+        (5, "3 features", normal(1_000_000, 3)),
+        (13, "57 features", normal(50_000, 57)),
+        (200, "20 features", normal(10_000, 20)),
+        (20, "8,000 tripeptides", triples),
+    ):
+        yield _winners(side, name, x)
+    layer = KohonenLayer(20).to(device).fit(sums[:20_000], seed=0)
+    yield race(
+        "winner, 40 x 40, one vector", "call", Work(partial(layer, sums[:1]), 1, 2 * layer.weight.numel())
+    )
+    many = (
+        torch.rand(10_000_000, 20, device=device)
+        if torch.get_num_threads() == 1 or device == "cuda"
+        else None
+    )
+    if many is not None:
+        work = Work(partial(KohonenLayer(20).to(device), many), len(many), 2 * many.numel() * 1600)
+        yield race(
+            "winners, 40 x 40, 10 million x 20", "vectors", work, note="80 MB of the peak is the result"
+        )
+    del many
+    for side, x in (
+        (40, sums[:50_000]),
+        (40, counts[:4000]),
+        (5, normal(1000, 3)),
+        (23, normal(7000, 71)),
+        (200, normal(2000, 8)),
+    ):
+        yield _batch_training(side, x)
+    yield from _online_training(sums[:4000])
+    yield _scikit_learn(sums[:20_000])
 
 
-def _winners(name: str, x: Tensor) -> Row:
-    layer = KohonenLayer(x.shape[1]).to(x.device).fit(x[:20_000], seed=0)
+def _winners(side: int, name: str, x: Tensor) -> Row:
+    layer = KohonenLayer(x.shape[1], (side, side)).to(x.device).fit(x[:20_000], epochs=4, seed=0)
     if x.is_cuda:
         import fastersom
 
-        som = fastersom.SOM(40, 40, n_epochs=0, init=layer.weight, device="cuda").fit(x[:100])
+        som = fastersom.SOM(side, side, n_epochs=0, init=layer.weight, device="cuda").fit(x[:100])
         peer, search = "fastersom", partial(som.predict, x)
     else:
         import faiss
@@ -46,16 +74,28 @@ def _winners(name: str, x: Tensor) -> Row:
         index = faiss.IndexFlatL2(x.shape[1])
         index.add(layer.weight.numpy())
         peer, search = "faiss", partial(index.search, x.numpy(), 1)
-    return race(f"winners, {name}", "vectors", len(x), partial(layer, x), peer, search)
+    ours = Work(partial(layer, x), len(x), _operations(x, side), x.nbytes)
+    return race(f"winners, {side} x {side}, {name}", "vectors", ours, {peer: Work(search, len(x))})
 
 
-def _batch_training(name: str, x: Tensor) -> Row:
+def _operations(x: Tensor, side: int) -> int:
+    return 2 * int(x.count_nonzero()) * side**2
+
+
+def _batch_training(side: int, x: Tensor) -> Row:
     import fastersom
 
-    layer, judge = (KohonenLayer(x.shape[1]).to(x.device) for _ in range(2))
-    som = fastersom.SOM(40, 40, n_epochs=EPOCHS, random_state=0, device=x.device)
-    ours = partial(layer.fit, x, epochs=EPOCHS, width=WIDTH, seed=0)
-    row = race(f"batch training, {name}", "samples", len(x) * EPOCHS, ours, "fastersom", partial(som.fit, x))
+    layer, judge = (KohonenLayer(x.shape[1], (side, side)).to(x.device) for _ in range(2))
+    som = fastersom.SOM(side, side, n_epochs=EPOCHS, random_state=0, device=x.device)
+    # fastersom's width falls from a quarter of the side towards 1, and stops one epoch short of it.
+    width = side / 4, side / 4 * (4 / side) ** ((EPOCHS - 1) / EPOCHS)
+    ours = Work(
+        partial(layer.fit, x, epochs=EPOCHS, width=width, seed=0),
+        len(x) * EPOCHS,
+        _operations(x, side) * EPOCHS,
+    )
+    task = f"batch training, {side} x {side}, {len(x):,} x {x.shape[1]}"
+    row = race(task, "samples", ours, {"fastersom": Work(partial(som.fit, x), ours.amount)})
     judge.weight.copy_(torch.as_tensor(som.weights_))
     note = (
         f"quantisation error {layer.quantisation_error(x):.3f} vs {judge.quantisation_error(x):.3f}, "
@@ -64,35 +104,36 @@ def _batch_training(name: str, x: Tensor) -> Row:
     return replace(row, note=note)
 
 
-def _online_training(x: Tensor) -> Row:
+def _online_training(x: Tensor) -> Iterator[Row]:
     import scipy.sparse
     import sparse_som
 
-    matrix, steps = scipy.sparse.csr_matrix(x.numpy()), len(x) * EPOCHS
-    ours = partial(KohonenLayer(20).fit, x, mode="online", epochs=EPOCHS, seed=0)
-    theirs = partial(sparse_som.Som(40, 40, 20).train, matrix, steps)
-    return race("sample-by-sample training, 4,000 x 20", "samples", steps, ours, "sparse-som", theirs)
+    matrix, steps = scipy.sparse.csr_matrix(x.numpy(force=True)), len(x) * EPOCHS
+    for count, side in ((1, 40), (16, 10)):
+        maps = [KohonenLayer(20, (side, side)).to(x.device) for _ in range(count)]
+        job = partial(
+            fit_together, maps, [x] * count, [MapSettings(EPOCHS, "online", seed=n) for n in range(count)]
+        )
+        theirs = Work(partial(sparse_som.Som(side, side, 20).train, matrix, steps), steps)
+        ours = Work(job, steps * count, 3 * 20 * side**2 * steps * count)
+        yield race(
+            f"sample by sample, {count} of {side} x {side}, 4,000 x 20",
+            "samples",
+            ours,
+            {"sparse-som": theirs},
+        )
 
 
-_MEMORY_PROBE = """
-import resource, sys, time, torch, protnn
-torch.set_num_threads(int(sys.argv[1]))
-layer = protnn.nn.KohonenLayer(20)
-layer(torch.rand(10, 20))
-x = torch.rand(10_000_000, 20)
-before, started = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.perf_counter()
-winners = layer(x)
-elapsed = time.perf_counter() - started
-print(elapsed, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) * 1024 - winners.nbytes)
-"""
+def _scikit_learn(x: Tensor) -> Row:
+    import fastersom
 
-
-def _memory() -> Row:
-    probe = [sys.executable, "-c", _MEMORY_PROBE, str(torch.get_num_threads())]
-    elapsed, extra = map(float, subprocess.run(probe, capture_output=True, check=True).stdout.split())
-    return Row(
-        "winners, 10 million x 20",
-        "vectors",
-        1e7 / elapsed,
-        note=f"{max(0, extra) / 1e6:.0f} MB beyond input and output",
+    features, labels = x.numpy(force=True), (x[:, 3] > x[:, 12]).numpy(force=True)
+    ours = CPNNClassifier((40, 40), device=str(x.device), random_state=0)
+    theirs = fastersom.SOM(40, 40, n_epochs=EPOCHS, random_state=0, device=x.device)
+    return race(
+        "CPNNClassifier, fit and predict 20,000 x 20",
+        "samples",
+        Work(lambda: ours.fit(features, labels).predict(features), len(x), _operations(x, 40) * (EPOCHS + 1)),
+        {"fastersom": Work(lambda: theirs.fit(x).predict(x), len(x))},
+        "ours also learns its metric and outputs",
     )

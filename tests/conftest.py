@@ -1,9 +1,13 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
 import torch
 from hypothesis import settings
+
+import protnn
+from protnn.cli.main import main
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -36,3 +40,59 @@ def write(tmp_path):
         return tmp_path / name
 
     return write
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    os.environ["PROTNN_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def proteins():
+    """Made up: one of each common type, with hydrophobic stretches that no model could miss."""
+    soluble = "DEKSGTNQEAKRPSDGTEQNKAVESGRDTLPEKQSNGDARETK"
+    helix, signal = "LLIVAGLLVALILFGVLAIAVYW", "MKKLLLALLLLALSASAAQA"
+    return {
+        "globular": "M" + soluble * 2,
+        "secreted": signal + soluble * 2,
+        "anchored": signal + soluble + helix + "RRKK" + soluble,
+        "hairpin": f"MSRKKR{helix}GDNSTEPGSDE{helix[::-1]}KRRKSRK{soluble}",
+    }
+
+
+@pytest.fixture
+def fasta(write, proteins):
+    return write("".join(f">{name} made up\n{text}\n" for name, text in proteins.items()), "proteins.fasta")
+
+
+@pytest.fixture
+def command(monkeypatch, capsysbinary):
+    """Run `protnn` in this process. Returns standard output, or with `fails` the one line of the error."""
+
+    def command(*arguments, fails=False, warns=False):
+        monkeypatch.setattr(sys, "argv", ["protnn", *map(str, arguments)])
+        threads = torch.get_num_threads()
+        with pytest.raises(SystemExit) as stop:
+            main()
+        torch.set_num_threads(threads)
+        out, err = (each.decode() for each in capsysbinary.readouterr())
+        if fails:
+            assert stop.value.code
+            assert (out, str(stop.value.code).count("\n")) == ("", 0)
+            return f"{err}{stop.value.code}"
+        assert not stop.value.code
+        assert bool(err) == warns
+        return (out, err) if warns else out
+
+    return command
+
+
+@pytest.fixture(scope="session")
+def language_model():
+    pytest.importorskip("transformers", reason="needs the extra esm")
+    name = "facebook/esm2_t6_8M_UR50D"
+    try:
+        protnn.encoder("esm2", model=name)(["MK"])
+    except protnn.InputError as error:
+        pytest.skip(str(error))
+    return name

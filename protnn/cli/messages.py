@@ -1,6 +1,7 @@
 """Errors and warnings as single lines on standard error."""
 
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Iterator
@@ -14,6 +15,8 @@ def plain_messages() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.simplefilter("always", InputWarning)
         warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
+        # A scheduler's polite kill then clears away half-written files, as Ctrl-C does.
+        before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         try:
             yield
             sys.stdout.flush()
@@ -24,3 +27,5 @@ def plain_messages() -> Iterator[None]:
             sys.exit(f"error: {error}")
         except KeyboardInterrupt:
             sys.exit(130)
+        finally:
+            signal.signal(signal.SIGTERM, before)

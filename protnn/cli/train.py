@@ -50,7 +50,12 @@ def main() -> None:
 
 @hydra.main(config_path=str(CONFIGS), config_name="train", version_base="1.3")
 def _job(config: DictConfig) -> float:
-    """Returns the cross-validated score, for a sweeper to maximise."""
+    """Returns the cross-validated score, for a sweeper to maximise. A launcher may run it in another process."""
+    with plain_messages():
+        return _report(config)
+
+
+def _report(config: DictConfig) -> float:
     try:
         settings: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
     except MissingMandatoryValue as error:
@@ -69,19 +74,24 @@ def run_task(settings: dict[str, Any], folder: Path) -> Any:
     check_whole("seed", settings["seed"], 0, 2**32 - 1)
     module, function = _TASKS[settings["task"]]
     task = getattr(import_module(f"protnn.training.{module}"), function)
-    for name in ("lightning.pytorch", "lightning.fabric"):
-        logging.getLogger(name).setLevel(logging.WARNING)
     with warnings.catch_warnings():
-        for advice in _NEEDLESS_ADVICE:
-            warnings.filterwarnings("ignore", advice)
+        quiet_lightning()
         run = Run(folder, settings)
         return *task(run), run
 
 
+def quiet_lightning() -> None:
+    for name in ("lightning.pytorch", "lightning.fabric"):
+        logging.getLogger(name).setLevel(logging.WARNING)
+    for advice in _NEEDLESS_ADVICE:
+        warnings.filterwarnings("ignore", advice)
+
+
 def _explain(error: HydraException) -> str:
     message = str(error).strip().splitlines()[0]
-    if isinstance(error, MissingConfigException) and error.options:
-        check_choice(*str(error.missing_cfg_file).rpartition("/")[::2], error.options)  # type: ignore[call-arg]
+    if isinstance(error, MissingConfigException):
+        group, _, name = str(error.missing_cfg_file).rpartition("/")
+        check_choice(group, name, sorted(path.stem for path in (CONFIGS / group).glob("*.yaml")))
     if found := re.match(r"Could not override '([^'@]+)", message):
         close = difflib.get_close_matches(found[1], sorted(set(_all_keys()) - {found[1]}))
         hint = f"did you mean {' or '.join(close)}?" if close else "--help shows them all"

@@ -37,8 +37,8 @@ def alphabet(groups: str | Sequence[str]) -> tuple[str, ...]:
 
 @lru_cache
 def _digits(groups: tuple[str, ...], size: int) -> NDArray[np.int64]:
-    group = np.array([next(i for i, each in enumerate(groups) if residue in each) for residue in RESIDUES])
-    return np.pad(np.outer(len(groups) ** np.arange(size)[::-1], group), ((0, 0), (0, 1)), constant_values=-1)
+    group = [next(i for i, each in enumerate(groups) if residue in each) for residue in RESIDUES]
+    return np.array([[*(len(groups) ** power * each for each in group), -1] for power in range(size)[::-1]])
 
 
 def count(

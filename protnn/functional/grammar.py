@@ -1,5 +1,6 @@
 """The proteins that are possible, as a chain of states for `kernels.chain`."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -31,6 +32,12 @@ CHANNELS = {
     "cleavage": "c",
 }
 """The scores that states read, and the role of each."""
+
+PARTS = [
+    list(CHANNELS).index(re.sub("(body|end)$", "start", name).replace("cleavage", "c-region"))
+    for name in CHANNELS
+]
+"""For each channel, the one that stands for its whole segment, direction included."""
 
 LOOP_CHANNELS = 3
 """The leading channels. They score 0 on every side, because a score that adds up along a loop would flip whole

@@ -1,13 +1,13 @@
 """Where a map's neurons lie, and how far apart."""
 
 from dataclasses import dataclass
+from numbers import Integral
 
 import torch
 from torch import Tensor
 
+from protnn import limits
 from protnn.errors import InputError, check_choice
-
-MOST_NEURONS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,11 @@ class Grid:
 
     def __post_init__(self) -> None:
         check_choice("layout", self.layout, ("rectangular", "hexagonal"))
-        if min(self.rows, self.columns) < 1 or self.size > MOST_NEURONS:
-            raise InputError(f"a grid has 1 to {MOST_NEURONS:,} neurons, not {self.rows} x {self.columns}")
+        if (
+            not all(isinstance(side, Integral) and side > 0 for side in (self.rows, self.columns))
+            or self.size > limits.NEURONS
+        ):
+            raise InputError(f"a grid has 1 to {limits.NEURONS:,} neurons, not {self.rows} x {self.columns}")
         if self.hexagonal and self.toroidal and self.rows % 2:
             raise InputError(f"a hexagonal torus closes only with an even number of rows, not {self.rows}")
 

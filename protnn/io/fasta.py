@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
+from protnn import limits
 from protnn.errors import InputError
 from protnn.io.files import Source, name_of, read_lines
-from protnn.io.sequences import Record, check_records, parse_header
+from protnn.io.sequences import Record, check_records, parse_header, refuse_long
 from protnn.io.three_line import looks_like_three_line, parse_three_line
 
 _EXPECTED = "expected protein FASTA, or one sequence a line"
@@ -47,13 +48,15 @@ def read_fasta(
 
 
 def _headed(lines: Iterator[str], origin: str) -> Iterator[tuple[str, str]]:
-    header, number = next(lines), 1
+    header, number, room = next(lines), 1, limits.SEQUENCE
     body: list[str] = []
     for line in chain(lines, ">"):
         # Files joined with `cat` bring their byte-order marks along.
         if line[0] == ">" or line.startswith("\ufeff>"):
             yield parse_header(header, origin, number)[0], "".join(body)
-            header, number, body = line.lstrip("\ufeff"), number + 1, []
+            header, number, body, room = line.lstrip("\ufeff"), number + 1, [], limits.SEQUENCE
+        elif (room := room - len(line)) < 0:
+            refuse_long(origin, parse_header(header, origin, number)[0])
         else:
             body.append(line)
 

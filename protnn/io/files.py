@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import webencodings
 from xopen import xopen
 
+from protnn import limits
 from protnn.errors import InputError
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ def read_lines(source: Source) -> Iterator[str]:
             unfinished.clear()
             yield from lines
         unfinished.append(rest)
+        limits.check_limit(f"{name_of(source)}: a line", sum(map(len, unfinished)), limits.LINE, "characters")
     if last := "".join(unfinished):
         yield last
 

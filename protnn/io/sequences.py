@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from protnn import limits
 from protnn.errors import InputError, InputWarning
 
 _LAYOUT = re.compile(r"[\s\u200b\ufeff0-9]+")
@@ -49,6 +50,8 @@ class SequenceCleaner:
         self._stops = Tally("'*' or '.' inside a sequence was read as an unknown residue")
 
     def __call__(self, name: str, text: str) -> str:
+        if len(text) > limits.SEQUENCE:
+            refuse_long(self.origin, name)
         if text.isascii() and text.encode().isalpha():
             return text.upper()
         text = _LAYOUT.sub("", text)
@@ -65,6 +68,10 @@ class SequenceCleaner:
         self._stops.warn(self.origin)
 
 
+def refuse_long(origin: str, name: str) -> None:
+    limits.check_limit(f"{origin}: record {name[:50]}", limits.SEQUENCE + 1, limits.SEQUENCE, "residues")
+
+
 def _explain(character: str, position: int) -> str:
     if character == "-":
         return "it holds '-' and looks aligned; remove the gaps with --remove-gaps (remove_gaps=True)"
@@ -74,6 +81,8 @@ def _explain(character: str, position: int) -> str:
 def parse_header(line: str, origin: str, number: int) -> tuple[str, str]:
     """The id and the description in a '>' line. A header without words gets the record's number."""
     name, description, *_ = [*line[1:].split(maxsplit=1), "", ""]
+    if len(name) > limits.ID:
+        limits.check_limit(f"{origin}: record {number}: its id", len(name), limits.ID, "characters")
     if "\ufffd" in name:
         raise InputError(f"{origin}: record {number}: its id is not UTF-8 text; save the file as UTF-8")
     return name or str(number), description

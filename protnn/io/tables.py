@@ -9,12 +9,14 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import NamedTuple
 
+from protnn import limits
 from protnn.errors import InputError
 from protnn.io.files import Source, name_of, read_bytes
 
 _LINES_ABOVE_HEADER = 30
 _LONGEST_CELL = 1 << 27
 _END = "\uffff"  # a last row, which a quote that is never closed would swallow
+_LINE = re.compile(r"(?!\Z)([^\r\n]*)(?:\r\n?|\n)?")
 _AMBIGUOUS_COMMA = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
@@ -57,13 +59,17 @@ def read_table(source: Source, marks: Collection[str], expected: str) -> Table:
     """The header is the first row that has a column named in `marks`. Of a workbook, one sheet must have it."""
     from bs4 import UnicodeDammit
 
-    origin, content = name_of(source), b"".join(read_bytes(source))
+    origin, held = name_of(source), io.BytesIO()
+    for block in read_bytes(source):  # whole, because its last byte may be the one that shows its encoding
+        held.write(block)
+        limits.check_limit(origin, held.tell(), limits.TABLE_BYTES, "bytes", "split it, or save it as FASTA")
+    content = held.getvalue()
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{origin}: found an old or encrypted Excel file; save it as xlsx or CSV")
     if content.startswith(b"PK\x03\x04"):
         return _read_workbook(content, origin, marks, expected)
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup if content else ""
-    return parse_table(io.StringIO(text or "", newline=None), origin, marks, expected)
+    return parse_table((line[1] + "\n" for line in _LINE.finditer(text or "")), origin, marks, expected)
 
 
 def parse_table(lines: Iterable[str], origin: str, marks: Collection[str], expected: str) -> Table:

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from protnn import limits
 from protnn.errors import InputError
 from protnn.io.files import Source, name_of, read_lines
-from protnn.io.sequences import SequenceCleaner, Tally, parse_header
+from protnn.io.sequences import SequenceCleaner, Tally, parse_header, refuse_long
 from protnn.topology import LabelledProtein, Region
 
 # The alphabets of DeepTMHMM, TOPCONS and TMbed never give one letter two meanings, so one table reads all.
@@ -64,13 +65,15 @@ def looks_like_three_line(opening: list[str]) -> bool:
 
 
 def _blocks(lines: Iterable[str], origin: str) -> Iterator[tuple[str, list[str]]]:
-    header = ""
+    header, size = "", 0
     body: list[str] = []
     for line in lines:
         if line.lstrip("\ufeff").startswith(">"):
             if header:
                 yield header, body
-            header, body = line.lstrip("\ufeff"), []
+            header, body, size = line.lstrip("\ufeff"), [], 0
+        elif header and (size := size + len(line)) > 2 * limits.SEQUENCE:
+            refuse_long(origin, header[1:])
         elif header:
             body.append(line)
         else:

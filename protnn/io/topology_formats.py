@@ -1,9 +1,10 @@
 """Predictions as text: our own formats, and those of the tools whose parsers people already use."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from urllib.parse import quote
+
+import orjson
 
 from protnn.io.files import as_tsv_cell
 from protnn.topology import CROSSINGS, Region, Segment, Topology, segments_of
@@ -64,10 +65,10 @@ def _jsonl(protein: Topology) -> str:
             segment["confidence"] = round(confidence, 4)
         fields["confidence"] = round(min(confidences), 4)
         fields["probabilities"] = {
-            region.name.lower(): values.astype(float).round(4).tolist()
+            region.name.lower(): values.astype(float).round(4)
             for region, values in protein.probabilities.items()
         }
-    return json.dumps(fields, separators=(",", ":")) + "\n"
+    return orjson.dumps(fields, option=orjson.OPT_SERIALIZE_NUMPY).decode() + "\n"
 
 
 _SEQUENCE_ONTOLOGY = {

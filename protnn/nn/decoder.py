@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from protnn.errors import InputError
-from protnn.functional.grammar import CHANNELS, LONGEST_SIGNAL, LOOP_CHANNELS, ROLES, topology_grammar
+from protnn.functional.grammar import CHANNELS, LONGEST_SIGNAL, LOOP_CHANNELS, PARTS, ROLES, topology_grammar
 from protnn.kernels import best_path, path_sums
 from protnn.kernels.chain import JUMP
 from protnn.nn.base import Module
@@ -31,14 +31,16 @@ class TopologyDecoder(Module):
     jumps: Tensor
     channels: Tensor
     roles: Tensor
+    parts: Tensor
 
     def __init__(self) -> None:
         super().__init__()
         tables = (
             *topology_grammar().tensors(),
             torch.tensor([ROLES.index(role) for role in CHANNELS.values()]),
+            torch.tensor(PARTS),
         )
-        for name, table in zip(("legal", "jumps", "channels", "roles"), tables, strict=True):
+        for name, table in zip(("legal", "jumps", "channels", "roles", "parts"), tables, strict=True):
             self.register_buffer(name, table, persistent=False)
         learned = self.legal.clone()
         # Staying in a loop scores 0 as well; see LOOP_CHANNELS.
@@ -52,9 +54,26 @@ class TopologyDecoder(Module):
 
     def posteriors(self, scores: Tensor, offsets: Tensor) -> Tensor:
         """`(residues, roles)`: the probability of each of `ROLES`, over all possible topologies."""
-        shares = path_sums(self._complete(scores.detach(), offsets), offsets, *self._chain())[1]
+        return self.by_role(self.channel_posteriors(scores, offsets))
+
+    def channel_posteriors(self, scores: Tensor, offsets: Tensor) -> Tensor:
+        return path_sums(self._complete(scores.detach(), offsets), offsets, *self._chain())[1]
+
+    def by_role(self, shares: Tensor) -> Tensor:
         summed = shares.new_zeros(len(ROLES), len(shares)).index_add_(0, self.roles, shares.T.contiguous())
         return (summed / summed.sum(0)).T
+
+    def consensus(self, shares: Tensor, offsets: Tensor) -> Tensor:
+        """The possible path whose residues are likeliest under `channel_posteriors`, or a mean of several models'.
+
+        Models cannot pool their scores instead: each spikes at its own choice of a helix's ends.
+        """
+        pooled = shares.new_zeros(len(CHANNELS), len(shares)).index_add_(0, self.parts, shares.T.contiguous())
+        moves = self.moves.new_zeros(()).where(self.legal, -torch.inf)
+        path = best_path(
+            pooled.clamp(min=1e-6).log().T, offsets, moves, self.jumps, self.parts[self.channels]
+        )
+        return self.roles.byte().index_select(0, path.int())
 
     def log_partition(
         self, scores: Tensor, offsets: Tensor, allowed: Tensor | None = None, sharpness: float = 1.0

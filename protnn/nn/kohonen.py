@@ -6,7 +6,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
-from protnn import functional
+from protnn import functional, limits
 from protnn.errors import InputError, check_positive
 from protnn.nn.base import Module
 from protnn.nn.checks import check_features, check_samples
@@ -45,6 +45,7 @@ class KohonenLayer(Module):
         super().__init__(in_features=in_features, grid=list(grid), layout=layout, toroidal=toroidal)
         self.in_features = in_features
         self.grid = functional.Grid(grid[0], grid[1], layout, toroidal)
+        limits.check_limit("the map", self.grid.size * in_features, limits.MAP_VALUES, "weights")
         self.weight = nn.Parameter(torch.rand(self.grid.size, in_features), requires_grad=False)
         self.metric = LearnedMetric(in_features)
         self.register_buffer("coordinates", torch.empty(self.grid.size, 0))

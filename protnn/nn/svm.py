@@ -6,6 +6,7 @@ from typing import Self
 import torch
 from torch import Tensor
 
+from protnn import limits
 from protnn.errors import InputError, check_positive
 from protnn.functional.svm import Kernel, Machine, fit_exact, fit_low_rank
 from protnn.functional.svm_dual import Problem
@@ -63,6 +64,7 @@ class SVM(Module):
             rank=rank,
             gamma=gamma_factor * (1 if gamma is None else gamma),
         )
+        limits.check_limit("the SVM", out_features, limits.SVM_OUTPUTS, "classes or outputs")
         if out_features < (1 if regression else 2):
             raise InputError("an SVM needs two or more classes, or regression=True")
         super().__init__(

@@ -85,7 +85,7 @@ class TopologyNetwork(Module):
 
     def _trunk(self, codes: Tensor, projected: Tensor | None = None) -> Tensor:
         batch, length = codes.shape
-        spare = (length + ALIGNMENT - 1) // ALIGNMENT * ALIGNMENT - length
+        spare = (length // ALIGNMENT + 1) * ALIGNMENT - length  # never 0, so that one graph serves any length
         codes = nn.functional.pad(codes.int(), (0, spare), value=PADDING)
         residues = self.embedding(codes)
         real = (codes != PADDING).to(residues.dtype)[..., None]

@@ -1,22 +1,21 @@
 """Topology from a protein language model, run only where a quick model is in doubt."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from protnn.batch import SequenceBatch
 from protnn.functional.labels import role_bits
-from protnn.nn import ESM2, TopologyDecoder, TopologyNetwork
-from protnn.pipelines.topology import TopologyModel, TopologyPredictor, decode_scores
+from protnn.nn import ESM2
+from protnn.pipelines.topology import TopologyModel, TopologyPredictor, by_region
 
 _TERMINUS = 100
-_RULED_OUT = -100.0
 
 
 class LanguageTopologyModel(TopologyPredictor):
-    """Averages the scores that `networks` give to a language model's features.
+    """The consensus of `heads` that read a language model's features. Calling it gives their mean posteriors.
 
     The `screen` settles a protein if it gives less than `doubt` to the chance that it is not globular, or not
     simply secreted. If only the signal is in doubt, only the N-terminus is embedded. Set `doubt` to 0 to embed all.
@@ -29,44 +28,45 @@ class LanguageTopologyModel(TopologyPredictor):
     def __init__(
         self,
         language_model: ESM2,
-        networks: Sequence[TopologyNetwork],
+        heads: Sequence[TopologyModel],
         screen: TopologyModel | None = None,
         doubt: float = 0.01,
     ) -> None:
-        super().__init__(language_model=language_model, networks=list(networks), screen=screen, doubt=doubt)
+        super().__init__(language_model=language_model, heads=list(heads), screen=screen, doubt=doubt)
         self.language_model, self.screen, self.doubt = language_model, screen, doubt
-        self.networks: Any = nn.ModuleList(networks)
-        self.decoder = TopologyDecoder()
-
-    @classmethod
-    def from_heads(
-        cls, language_model: ESM2, heads: Sequence[TopologyModel], screen: TopologyModel | None, doubt: float
-    ) -> Self:
-        """A path's score is then the mean of its scores under the heads."""
-        model = cls(language_model, [head.network for head in heads], screen, doubt)
-        model.decoder.moves.data = torch.stack([head.decoder.moves.data for head in heads]).mean(0)
-        return model
+        self.heads: Any = nn.ModuleList(heads)
 
     def forward(self, batch: SequenceBatch) -> Tensor:
         features = self.language_model(batch).values
-        return torch.stack([network.score(batch, features) for network in self.networks]).mean(0)
+        votes = [
+            head.decoder.channel_posteriors(head.network.score(batch, features), batch.offsets)
+            for head in self.heads
+        ]
+        return torch.stack(votes).mean(0)
 
     def decode(self, batch: SequenceBatch, posteriors: bool) -> tuple[Tensor, Tensor | None]:
+        decoder = self.heads[0].decoder
         if self.screen is None or not self.doubt:
-            return decode_scores(self.decoder, self(batch), batch.offsets, posteriors)
+            shares = self(batch)
+            return decoder.consensus(shares, batch.offsets), by_region(
+                decoder.by_role(shares)
+            ) if posteriors else None
         scores = self.screen(batch)
-        quick_path, quick_shares = decode_scores(self.screen.decoder, scores, batch.offsets, posteriors)
         needed = self.lengths_to_embed(batch, scores)
+        path, quick_shares = self.screen.decode_scores(scores, batch.offsets, posteriors)
         if not needed.any():
-            return quick_path, quick_shares
-        embedded = batch.positions() < needed[batch.owners()]
-        part = SequenceBatch(batch.codes[embedded], nn.functional.pad(needed[needed > 0].cumsum(0), (1, 0)))
-        scores = torch.full_like(scores, _RULED_OUT).index_put_((embedded,), self(part).to(scores.dtype))
-        path, shares = decode_scores(self.decoder, scores, batch.offsets, posteriors)
-        settled = (needed == 0)[batch.owners()]
-        return quick_path.where(
-            settled, path
-        ), None if quick_shares is None or shares is None else quick_shares.where(settled, shares)
+            return path, quick_shares
+        owners, positions = batch.owners(), batch.positions()
+        offsets = nn.functional.pad(needed.cumsum(0), (1, 0))
+        part = SequenceBatch(batch.codes[positions < needed[owners]], offsets.unique_consecutive())
+        shares = self(part)
+        # Beyond an embedded N-terminus, the protein goes on as its last residue did.
+        doubted = (needed > 0)[owners]
+        rows = (offsets[owners] + positions.minimum(needed[owners] - 1))[doubted]
+        path[doubted] = decoder.consensus(shares, part.offsets)[rows]
+        if quick_shares is not None:
+            quick_shares[:, doubted] = by_region(decoder.by_role(shares))[:, rows]
+        return path, quick_shares
 
     def lengths_to_embed(self, batch: SequenceBatch, scores: Tensor) -> Tensor:
         assert self.screen is not None

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import safetensors.torch
 import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
+from torch.overrides import TorchFunctionMode
 
 from protnn.errors import InputError
 from protnn.io.files import Source, replacing
@@ -63,15 +65,40 @@ def load(path: Source, device: torch.device | str = "cpu") -> Any:
         if header["sha256"] != _digest(header["model"], tensors):
             raise InputError("the model file is damaged: its checksum does not match")
         # Constructors draw starting weights, which must not move the caller's random numbers.
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[]), _Allowance(sum(each.numel() for each in tensors.values())):
             model = _build(header["model"])
         model.load_state_dict(tensors, assign=True)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    except (SafetensorError, OSError, LookupError, TypeError, ValueError, RuntimeError) as error:
+    except (
+        SafetensorError,
+        OSError,
+        LookupError,
+        TypeError,
+        ValueError,
+        RuntimeError,
+        ArithmeticError,
+        AttributeError,
+    ) as error:
         cause = " ".join(str(error).split())[:200]
         raise InputError(f"{path}: damaged, or not a protnn model file ({cause})") from None
     return model.to(device).eval()
+
+
+class _Allowance(TorchFunctionMode):
+    """Stops a description from having more memory set aside than the file's own tensors could fill."""
+
+    def __init__(self, stored: int) -> None:
+        super().__init__()
+        self.left = 4 * stored + 1_000_000
+
+    def __torch_function__(self, function: Any, types: Any, arguments: Any = (), keywords: Any = None) -> Any:
+        if function in (torch.empty, torch.zeros, torch.ones, torch.rand, torch.randn, torch.full, torch.eye):
+            shape = arguments[0] if arguments and isinstance(arguments[0], tuple | list) else arguments
+            self.left -= math.prod(shape) + 100
+            if self.left < 0:
+                raise InputError("the model file is damaged: it declares more than it holds")
+        return function(*arguments, **keywords or {})
 
 
 def _describe(value: Any) -> Any:

@@ -85,13 +85,16 @@ class TopologyModel(TopologyPredictor):
         return self.network.score(batch)
 
     def decode(self, batch: SequenceBatch, posteriors: bool) -> tuple[Tensor, Tensor | None]:
-        return decode_scores(self.decoder, self(batch), batch.offsets, posteriors)
+        return self.decode_scores(self(batch), batch.offsets, posteriors)
+
+    def decode_scores(
+        self, scores: Tensor, offsets: Tensor, posteriors: bool
+    ) -> tuple[Tensor, Tensor | None]:
+        return self.decoder(scores, offsets), by_region(
+            self.decoder.posteriors(scores, offsets)
+        ) if posteriors else None
 
 
-def decode_scores(
-    decoder: TopologyDecoder, scores: Tensor, offsets: Tensor, posteriors: bool
-) -> tuple[Tensor, Tensor | None]:
-    if not posteriors:
-        return decoder(scores, offsets), None
-    shares = decoder.posteriors(scores, offsets).T
-    return decoder(scores, offsets), torch.cat([shares[:-3], shares[-3:].sum(0, True)])
+def by_region(by_role: Tensor) -> Tensor:
+    """`(regions, residues)`, with the three parts of a signal peptide as one."""
+    return torch.cat([by_role.T[:-3], by_role.T[-3:].sum(0, True)])

@@ -102,7 +102,7 @@ class _Study:
         # Features of a whole proteome would fill a disk, so the model to keep caches none.
         cache = fold is not None and self.language_model.options["cache"]
         encoder = ESM2(**self.language_model.options | {"cache": cache})
-        return LanguageTopologyModel.from_heads(encoder, heads, screen, self.settings["doubt"])
+        return LanguageTopologyModel(encoder, heads, screen, self.settings["doubt"])
 
     def _network(self) -> TopologyNetwork:
         features = 0 if self.language_model is None else self.language_model.out_features

@@ -9,8 +9,10 @@ from sklearn import metrics
 import protnn
 from protnn import InputError
 from protnn.cli.train import CONFIGS
-from protnn.training import comparison
+from protnn.nn.encoders import ENCODERS
+from protnn.training import sources
 from protnn.training.recipes import Recipe
+from protnn.training.reduction import Reduction
 from protnn.training.run import Run
 
 TRAIN = [sys.executable, str(CONFIGS.parent / "train.py")]
@@ -24,18 +26,6 @@ def default_run(tmp_path_factory):
     return folder, done, pd.read_csv(folder / "results.csv"), pd.read_csv(folder / "predictions.csv")
 
 
-@pytest.fixture
-def compare(configure, tmp_path, monkeypatch):
-    monkeypatch.setattr(comparison, "comparison_page", lambda _: "")  # drawing is slow, and tested once
-
-    def compare(*overrides, name="run"):
-        config = configure(*overrides)
-        tables = comparison.compare(config, Run(tmp_path / name, config["trainer"]))
-        return tables, pd.read_csv(tmp_path / name / "results.csv")
-
-    return compare
-
-
 def test_the_default_run(default_run):
     folder, done, results, predictions = default_run
     assert len(results) == 2 * 3 * 5
@@ -45,7 +35,9 @@ def test_the_default_run(default_run):
     assert done.stderr.split() == ["Report:", str(folder / "report.html")]
     assert "seed: 0" in (folder / "config.yaml").read_text()
     page = (folder / "report.html").read_text()
-    assert page.count("src=") == page.count('src="data:image/png') == 7
+    assert page.count("src=") == page.count('src="data:image/png') == 11
+    assert (folder / "logs/dim-mlp-fold2/version_0/metrics.csv").read_text().startswith("step,training_loss")
+    assert not (folder / "checkpoints").exists()
 
 
 def test_scores_agree_with_scikit_learn(default_run):
@@ -77,15 +69,15 @@ def test_a_finished_run_is_not_overwritten(default_run):
     assert done.stderr == f"error: {default_run[0]} holds a finished run; choose another hydra.run.dir\n"
 
 
-def test_the_held_out_fold_has_no_influence_on_a_model(compare, tmp_path, monkeypatch):
-    def spoil(*arguments, cut=comparison.cut_segments):
+def test_the_held_out_fold_has_no_influence_on_a_model(train, tmp_path, monkeypatch):
+    def spoil(*arguments, cut=sources.cut_segments):
         samples = cut(*arguments)
         samples.loc[samples["fold"] == 1, "sequence"] = "W" * 20
         return samples
 
-    compare("folds=[1]", "encoder=row_sums", name="clean")
-    monkeypatch.setattr(comparison, "cut_segments", spoil)
-    compare("folds=[1]", "encoder=row_sums", name="spoiled")
+    train("folds=[1]", "encoder=row_sums", name="clean")
+    monkeypatch.setattr(sources, "cut_segments", spoil)
+    train("folds=[1]", "encoder=row_sums", name="spoiled")
     for model in ("cpnn", "mlp", "svm"):
         paths = (
             tmp_path / name / "models" / f"row_sums-{model}-fold1.safetensors"
@@ -94,27 +86,28 @@ def test_the_held_out_fold_has_no_influence_on_a_model(compare, tmp_path, monkey
         torch.testing.assert_close(*(protnn.load(path).state_dict() for path in paths), rtol=0, atol=0)
 
 
-def test_the_papers_protocol(compare, configure):
-    (_, table), results = compare("experiment=paper", "model.cpnn.epochs=2", "folds=[0]")
+def test_the_papers_protocol(train, configure):
+    (*_, table), results = train("experiment=paper", "model.cpnn.epochs=2", "folds=[0]")
     assert [row[0] for row in table.rows] == ["row_sums", "dim", "length"]
     assert [row[-1] for row in table.rows] == ["8.67", "27.1", "-"]
     assert results["specificity"].iloc[-1] == 1
-    settings = configure("experiment=paper")["model"]["cpnn"]
+    config = configure("experiment=paper")
     rates = [
-        Recipe("cpnn", settings, protnn.encoder(name)).learner_options["rate"] for name in ("row_sums", "dim")
+        Recipe(Run(None, config), "cpnn", config["model"]["cpnn"], each, Reduction()).learner_options["rate"]
+        for each in sources.load_encoders(config).values()
     ]
     assert rates == [[0.9, 0.01], [0.5, 0.01]]
 
 
-def test_the_variants_train_on_adjacency(compare):
-    _, results = compare("encoder=adjacency", "model=[skn,xyf]", "model.xyf.layout=hexagonal", "folds=[0]")
+def test_the_variants_train_on_adjacency(train):
+    _, results = train("encoder=adjacency", "model=[skn,xyf]", "model.xyf.layout=hexagonal", "folds=[0]")
     assert results["model"].tolist() == ["skn", "xyf"]
     assert results["auroc"].min() > 0.95
 
 
 @pytest.mark.usefixtures("data")
-def test_the_cpnn_keeps_up_with_the_baselines_on_tmbed(compare):
-    scores = compare("data=tmbed", "encoder=row_sums")[1].groupby("model")["balanced_accuracy"].mean()
+def test_the_cpnn_keeps_up_with_the_baselines_on_tmbed(train):
+    scores = train("data=tmbed", "encoder=row_sums")[1].groupby("model")["balanced_accuracy"].mean()
     assert scores.min() >= 0.942
     assert scores["cpnn"] >= scores.max() - 0.003
 
@@ -129,10 +122,44 @@ def test_the_cpnn_keeps_up_with_the_baselines_on_tmbed(compare):
         ("segments.window=9999", "lies in one fold"),
     ],
 )
-def test_mistakes_stop_the_run_at_once(compare, tmp_path, override, message):
+def test_mistakes_stop_the_run_at_once(train, tmp_path, override, message):
     with pytest.raises(InputError, match=message):
-        compare(override)
+        train(override)
     assert not (tmp_path / "run").exists()
+
+
+def test_every_encoder_works_under_every_model(train, table, peptides, tmp_path):
+    names = sorted(set(ENCODERS) - {"esm2"})
+    assert {path.stem for path in CONFIGS.glob("encoder/*")} == set(ENCODERS)
+    peptides.assign(sequence=peptides["sequence"].str[:15]).to_csv(tmp_path / "peptides.csv")
+    quick = ["folds=[0]", "model.mlp.epochs=1", "model.cpnn.epochs=1", "logger=null"]
+    _, results = train(*table[:2], f"encoder=[{','.join(names)}]", *quick)
+    assert len(results) == 3 * len(names)
+    assert results["auroc"].notna().all()
+
+
+def test_rows_of_residues_need_one_length_or_an_option(train, table):
+    with pytest.raises(InputError, match="length=30 to pad them, or pooling=mean"):
+        train(*table[:2], "encoder=one_hot")
+    _, results = train(
+        *table[:2], "encoder=[one_hot,ctd]", "join_encoders=true", "encoder.one_hot.length=30", "model=svm"
+    )
+    assert set(results["encoder"]) == {"one_hot+ctd"}
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("modl=svm", "did you mean model"),
+        ("model.cpnn.epoch=3", "did you mean model.cpnn.epochs"),
+        ("encoder=[ctd,morann]", "did you mean moran"),
+        ("data=table", "set data.path="),
+    ],
+)
+def test_a_mistyped_key_names_the_nearest(override, message, tmp_path):
+    done = subprocess.run([*TRAIN, override], capture_output=True, text=True, cwd=tmp_path)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert message in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -140,5 +167,8 @@ def test_mistakes_stop_the_run_at_once(compare, tmp_path, override, message):
 )
 def test_every_config_builds(configure, path):
     config = configure(f"{path.parent.name}={path.stem}")
-    encoders = [protnn.encoder(name, **options) for name, options in config["encoder"].items()]
-    assert [Recipe(name, settings, each) for each in encoders for name, settings in config["model"].items()]
+    if path.stem == "esm2":
+        config["encoder"]["esm2"]["width"] = 480  # spares asking the hub
+    run, reduction = Run(None, config | {"trainer": configure()["trainer"]}), Reduction(**config["reduction"])
+    encoders = sources.load_encoders(config).values()
+    assert [Recipe(run, *model, each, reduction) for each in encoders for model in config["model"].items()]

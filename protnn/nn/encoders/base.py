@@ -3,20 +3,19 @@
 import json
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
 
+from protnn import limits
 from protnn.alphabet import UNKNOWN
 from protnn.batch import SequenceBatch
 from protnn.errors import InputError, check_choice, check_whole
 from protnn.functional.residues import Residues
 from protnn.io.inputs import Sequences
 from protnn.nn.base import Module
-
-MOST_FEATURES = 2_000_000
-MOST_VALUES = 1 << 33
 
 
 class Encoder(Module):
@@ -35,7 +34,8 @@ class Encoder(Module):
 
     def __init__(self, feature_names: Iterable[str], **options: Any) -> None:
         super().__init__(**options)
-        self.feature_names = list(feature_names)
+        self.feature_names = list(islice(feature_names, limits.FEATURES + 1))
+        limits.check_limit("the encoder", len(self.feature_names), limits.FEATURES, "features")
         self._recipe = json.dumps([getattr(self, "name", ""), options], default=repr)
         self.register_buffer("_precision", torch.empty(0), persistent=False)
 
@@ -50,10 +50,10 @@ class Encoder(Module):
             return self.encode(sequences, sequences.dtype)
         if not isinstance(sequences, SequenceBatch):
             sequences = SequenceBatch.from_strings(sequences).send(self._precision.device)
-        if not torch.compiler.is_compiling() and len(sequences) * self.out_features > MOST_VALUES:
-            raise InputError(
-                f"{len(sequences):,} sequences x {self.out_features:,} features are more than {MOST_VALUES:,} values; "
-                "encode them in parts, as protnn encode does"
+        if not torch.compiler.is_compiling():
+            rows, advice = len(sequences.codes if self.per_residue else sequences), "encode it in parts"
+            limits.check_limit(
+                "the result", rows * self.out_features, limits.FEATURE_VALUES, "values", advice
             )
         return self.encode_batch(sequences, self._precision.dtype)
 
@@ -102,7 +102,7 @@ class ResidueEncoder(Encoder):
         if length is not None:
             if pooling is not None:
                 raise InputError("choose length or pooling, not both")
-            check_whole("length", length, 1, MOST_FEATURES // len(columns))
+            check_whole("length", length, 1, limits.FEATURES // len(columns))
             columns = [f"{column}.pos{position + 1}" for position in range(length) for column in columns]
         super().__init__(columns, **options, length=length, pooling=pooling)
         self.length, self.pooling = length, pooling
