@@ -5,13 +5,14 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import BinaryIO, TypeVar
 
 import torch
 
+from protnn.cli.messages import plain_messages
 from protnn.errors import InputError
 from protnn.io import Record, read_sequences
 from protnn.io.files import Source, writing
@@ -50,8 +51,11 @@ class Job:
         rules = {"remove_gaps": self.remove_gaps, "allow_nucleotides": self.allow_nucleotides}
         return islice(read_sequences(self.source, self.columns, **rules), index - 1, None, count)
 
-    def writing(self, *other_inputs: Source) -> AbstractContextManager[BinaryIO]:
-        return writing(self.output, self.source, *other_inputs)
+    @contextmanager
+    def writing(self, *other_inputs: Source) -> Iterator[BinaryIO]:
+        # Typer would take a closed pipe for a failure, so it must not get that far.
+        with plain_messages(), writing(self.output, self.source, *other_inputs) as stream:
+            yield stream
 
     def map(self, work: Callable[[Chunk], Result], chunks: Iterable[Chunk]) -> Iterator[Result]:
         """Work on chunks side by side, which scales better than sharing each one out. Results keep their order."""

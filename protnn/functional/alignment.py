@@ -57,14 +57,15 @@ class Aligner:
     def align(self, first: str, second: str) -> Alignment:
         return self.align_letters(*_letters([first, second]))
 
-    def align_letters(self, first: str, second: str) -> Alignment:
-        """`align` for sequences that hold only the twenty residues and X."""
+    def align_letters(self, first: str, second: str, score: int | None = None) -> Alignment:
+        """`align` for sequences that hold only the twenty residues and X, and whose `score` may be known."""
         if len(first) * len(second) > MOST_CELLS:
             raise InputError(
                 f"{len(first):,} x {len(second):,} residues are too many to trace; ask for scores"
             )
         # Opal cannot trace an alignment of nothing.
-        if (score := self.score_letters(first, [second])[0]) == 0 and self.local:
+        score = self.score_letters(first, [second])[0] if score is None else score
+        if score == 0 and self.local:
             return Alignment(0, "", "", (0, 0))
         if not first or not second:
             return Alignment(score, first or "-" * len(second), second or "-" * len(first), (0, 0))

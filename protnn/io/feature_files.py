@@ -5,6 +5,7 @@ import tempfile
 import zipfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -87,8 +88,10 @@ def write_npz(
 ) -> None:
     """The arrays are `features`, `feature_names`, and `ids` (with `positions` and `residues` for residues)."""
     keys: dict[str, list[NDArray[Any]]] = {}
+    # The stream may be compressed or appended to, so the archive must not know that it could seek.
+    forward: Any = SimpleNamespace(write=stream.write, flush=stream.flush)
     # An array's header holds its shape, so the rows wait in a file until they are counted.
-    with tempfile.TemporaryFile(dir=folder) as waiting, zipfile.ZipFile(stream, "w") as archive:
+    with tempfile.TemporaryFile(dir=folder) as waiting, zipfile.ZipFile(forward, "w") as archive:
         rows, dtype = 0, "<f4"
         for block in blocks:
             waiting.write(np.ascontiguousarray(block.values).data)

@@ -19,6 +19,7 @@ from protnn.training import homology
 
 _SHORTEST_STRETCH = 8  # shorter matches link unrelated peptides by chance
 _PARTNERS = 30
+_LEAST_SCORE = 2  # for each identical pair; real alignments at 30% identity score about 3
 _LONGEST_ALIGNED = 5000
 # Karlin and Altschul's constants for BLOSUM62, without gaps and with them.
 _UNGAPPED, _GAPPED = (0.3176, 0.134), (0.267, 0.041)
@@ -54,11 +55,14 @@ class Relatedness:
             floor = 0 if peptide else math.log(_GAPPED[1] * len(heads[query]) * residues / 1e-3) / _GAPPED[0]
             scores = aligner.score_letters(heads[query], [heads[other] for other in partners])
             for other, score in zip(partners, scores, strict=True):
-                if score >= floor and not groups.connected(query, other):
-                    found = aligner.align_letters(heads[query], heads[other])
-                    identity = self.peptide_identity if peptide else self.protein_identity
-                    if _has_stretch(found, int(_stretch(len(heads[other]))), identity):
-                        groups.merge(query, other)
+                identity = self.peptide_identity if peptide else self.protein_identity
+                stretch = int(_stretch(len(heads[other])))
+                # Tracing is the slow part, and a shared domain in long proteins cannot be enough.
+                promising = peptide or score >= max(floor, _LEAST_SCORE * identity * stretch)
+                if not promising or groups.connected(query, other):
+                    continue
+                if _has_stretch(aligner.align_letters(heads[query], heads[other], score), stretch, identity):
+                    groups.merge(query, other)
         roots = {each: groups[index] for index, each in enumerate(distinct)}
         return np.unique([roots[each] for each in letters], return_inverse=True)[1]
 

@@ -12,9 +12,7 @@ def read(path):
             return pd.DataFrame(arrays["features"], arrays["ids"], arrays["feature_names"])
     if path.suffix == ".parquet":
         return pd.read_parquet(path).set_index("id")
-    return pd.read_csv(
-        path, sep="\t" if ".tsv" in path.name else ",", index_col="id", float_precision="round_trip"
-    )
+    return pd.read_csv(path, sep="\t" if ".tsv" in path.name else ",", index_col="id", engine="pyarrow")
 
 
 @pytest.mark.parametrize("name", ["x.csv", "x.tsv.gz", "x.parquet", "x.npz"])
