@@ -127,7 +127,7 @@ class _CPNN(BaseEstimator):
         return self
 
     def _tensor(self, values: Array) -> torch.Tensor:
-        return torch.from_numpy(np.require(values, np.float32, "CW")).to(self.device)
+        return torch.from_numpy(np.require(values, np.float32, ["C", "W"])).to(self.device)
 
     def _features(self, X: ArrayLike) -> torch.Tensor:
         check_is_fitted(self)

@@ -33,11 +33,8 @@ def as_text(block: Block, delimiter: str) -> bytes:
         delimiter.join([as_tsv_cell(str(cell), delimiter) for cell in row])
         for row in zip(*block.keys.values(), strict=True)
     )
-    pieces, start, view = (
-        [],
-        2,
-        memoryview(numbers if delimiter == "," else numbers.replace(b",", delimiter.encode())),
-    )
+    pieces: list[bytes | memoryview] = []
+    start, view = 2, memoryview(numbers if delimiter == "," else numbers.replace(b",", delimiter.encode()))
     for key in keys:
         end = numbers.index(b"]", start)
         pieces += [(key + delimiter).encode(), view[start:end], b"\n"]

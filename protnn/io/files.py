@@ -1,12 +1,10 @@
 """Opening users' files, and writing ours whole or not at all."""
 
 import io
-import lzma
 import os
 import re
 import secrets
 import sys
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -62,7 +60,7 @@ def read_bytes(source: Source) -> Iterator[bytes]:
         raise InputError(f"{name}: found a folder; expected a file") from None
     except EOFError:
         raise InputError(f"{name}: the archive is truncated; copy or download it again") from None
-    except (OSError, lzma.LZMAError, zlib.error) as error:
+    except Exception as error:  # each decompressor that xopen may choose has its own kind
         raise InputError(f"{name}: cannot be read ({error})") from None
 
 

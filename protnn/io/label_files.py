@@ -45,7 +45,9 @@ def read_label_table(source: Source, columns: Columns, needs_labels: bool, **rul
             others = f", nor have {len(blank) - 1} more" * (len(blank) > 1)
             raise InputError(f"{table.origin}: row {blank[0]} has no {table.header[index]}{others}")
     return [
-        Labelled(*record, *("" if index is None else cells[index] for index in (label, group)), number)  # type: ignore[call-arg]
+        Labelled(
+            *record, "" if label is None else cells[label], "" if group is None else cells[group], number
+        )
         for record, (number, cells) in zip(records, kept, strict=True)
     ]
 

@@ -95,7 +95,7 @@ def open_table(source: Source, columns: Columns) -> tuple[Table, int, int | None
 def table_records(table: Table, sequence: int, name: int | None, **rules: bool) -> Iterator[Record]:
     """Rows with no id are numbered from 1."""
     pairs = (
-        (name is not None and " ".join(cells[name].split()) or str(number), cells[sequence])
+        ((name is not None and " ".join(cells[name].split())) or str(number), cells[sequence])
         for number, (_, cells) in enumerate(table.rows, 1)
     )
     return check_records(pairs, table.origin, **rules)

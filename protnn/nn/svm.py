@@ -21,9 +21,9 @@ class SVM(Module):
     """A soft-margin support vector machine, trained on the device it is on.
 
     `C`, `gamma` (None for "scale"), `degree` and `coef0` mean what they do in scikit-learn's `SVC`, and
-    `gamma_factor` multiplies `gamma`. Up to `exact_up_to` samples the solution is exact, and a linear kernel's always is; larger sets use a kernel
-    approximation of the given `rank`. Classes meet one against one. With `regression`, each output is an
-    `epsilon`-insensitive regression.
+    `gamma_factor` multiplies `gamma`. Up to `exact_up_to` samples the solution is exact, and a linear kernel's
+    always is; larger sets use a kernel approximation of the given `rank`. Classes meet one against one. With
+    `regression`, each output is an `epsilon`-insensitive regression.
 
     Calling it gives `(..., out_features)`: scores whose largest names the class, or regression values.
 

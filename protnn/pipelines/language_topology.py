@@ -72,9 +72,9 @@ class LanguageTopologyModel(TopologyPredictor):
         assert self.screen is not None
         total, globular, secreted = (
             self.screen.decoder.log_partition(
-                scores, batch.offsets, roles and torch.full_like(batch.codes, role_bits(roles))
+                scores, batch.offsets, torch.full_like(batch.codes, role_bits(roles))
             )
-            for roles in (None, "I", "nhcO")
+            for roles in (self.roles, "I", "nhcO")
         )
         globular, secreted = (globular - total).exp(), (secreted - total).exp()
         needed = batch.lengths.where(

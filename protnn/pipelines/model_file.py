@@ -17,8 +17,8 @@ from protnn.io.files import Source, replacing
 from protnn.nn import MLP, SVM, ClusterMap, CounterPropagation, KohonenLayer, Projection, TopologyNetwork
 from protnn.nn.base import Module
 from protnn.nn.encoders import ENCODERS, Concatenate
-from protnn.pipelines.sequence_model import Committee, SequenceModel
 from protnn.pipelines.language_topology import LanguageTopologyModel
+from protnn.pipelines.sequence_model import Committee, SequenceModel
 from protnn.pipelines.topology import TopologyModel
 
 FORMAT_VERSION = 1

@@ -15,7 +15,7 @@ from torch import Tensor
 
 from protnn.errors import InputError, check_choice
 from protnn.functional.alignment import Aligner
-from protnn.nn import Standardise
+from protnn.nn import CounterPropagation, Standardise
 from protnn.pipelines import SequenceModel
 from protnn.report import map_plots
 from protnn.report.page import Picture
@@ -90,14 +90,20 @@ class Exhibit:
 
     def _scatter(self, rows: NDArray[np.intp], places: Mapping[str, tuple[NDArray[Any], str, str]]) -> Figure:
         figure, axes = panels(len(places), 2, 4.6, 3.9)
-        labels, look = self.samples["label"].iloc[rows], {"s": 7 if len(rows) > 500 else 16, "linewidths": 0}
+        labels = self.samples["label"].iloc[rows]
+        look: dict[str, Any] = {"s": 7 if len(rows) > 500 else 16, "linewidths": 0}
         for each, (name, (points, across, up)) in zip(axes, places.items(), strict=True):
             each.set(title=literal(name[:50]), xlabel=across, ylabel=up)
             if labels.dtype != "category":
-                figure.colorbar(each.scatter(*points.T, c=labels, **look), label="label")
+                figure.colorbar(each.scatter(points[:, 0], points[:, 1], c=labels, **look), label="label")
                 continue
             for index, label in enumerate(labels.cat.categories):
-                style = {"color": colour(index), "marker": marker(index), "alpha": 0.55, **look}
+                style: dict[str, Any] = {
+                    "color": colour(index),
+                    "marker": marker(index),
+                    "alpha": 0.55,
+                    **look,
+                }
                 each.scatter(*points[labels == label].T, **style)
             if len(labels.cat.categories) <= 16:
                 each.legend(
@@ -116,7 +122,7 @@ class Exhibit:
             f"topographic error {layer.topographic_error(x):.1%}, dead neurons {layer.dead_share(x):.1%}.",
             map_plots.top_map_and_u_matrix(layer, winners, labels),
         )
-        if hasattr(model.network, "grossberg"):
+        if isinstance(model.network, CounterPropagation):
             outputs = model.network.grossberg.weight
             name = (
                 model.classes[-1]

@@ -91,7 +91,7 @@ class _Study:
 
     def score_length_alone(self, lengths: Tensor) -> None:
         """The baseline that calls a segment a helix whenever it is not one window long."""
-        guesses = (lengths != self.samples.window).long()
+        guesses = lengths.ne(self.samples.window or 0).long()
         for fold in self.folds:
             held_out, rows = guesses[self.samples.held_out(fold)], self.samples.training(self.seed, fold)
             extra = self._training_error(guesses[rows], rows) | {"fit_seconds": 0.0}
@@ -111,14 +111,15 @@ class _Study:
         )
 
     def _predict(self, model: SequenceModel, features: Tensor, rows: Rows) -> tuple[Tensor, Tensor]:
-        outputs = self.board.outputs(lambda own: model.from_features(features[own]), rows)
+        outputs = self.board.model_outputs(model, features, rows)
         return outputs, model.decide(outputs)
 
     def _record(
         self, names: tuple[str, str], fold: int, model: SequenceModel, x: Tensor, rows: Rows, seconds: float
     ) -> None:
         extra = self._training_error(self._predict(model, x, rows)[1], rows) | {"fit_seconds": seconds}
-        self.board.record(*names, fold, *self._predict(model, x, self.samples.held_out(fold)), **extra)
+        outputs, decisions = self._predict(model, x, self.samples.held_out(fold))
+        self.board.record(names[0], names[1], fold, outputs, decisions, **extra)
 
     def _training_error(self, decisions: Tensor, rows: Rows) -> dict[str, float]:
         """The share that is wrong, or the root mean square error."""

@@ -63,8 +63,16 @@ def fit(run: Run, name: str, learner: Learner, data: Any = None, log: bool = Tru
     if run.team.size > 1 and not any(weight.requires_grad for weight in learner.parameters()):
         learner.placeholder = torch.nn.Parameter(torch.zeros(()))  # DDP refuses a module with none
     saver, bar = _Saver(run, name), _EpochBar(run, name, learner.epochs)
-    quiet = {"enable_progress_bar": False, "enable_model_summary": False, "num_sanity_val_steps": 0}
-    fixed = {"max_epochs": learner.epochs, "default_root_dir": run.folder, "callbacks": [bar, saver]}
+    quiet: dict[str, Any] = {
+        "enable_progress_bar": False,
+        "enable_model_summary": False,
+        "num_sanity_val_steps": 0,
+    }
+    fixed: dict[str, Any] = {
+        "max_epochs": learner.epochs,
+        "default_root_dir": run.folder,
+        "callbacks": [bar, saver],
+    }
     logger = log and make_logger(run, name)
     try:
         trainer = Trainer(**quiet | run.hardware.settings | fixed | settings, logger=logger)

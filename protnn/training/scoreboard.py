@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from protnn.metrics import ClassificationScores, RegressionScores
+from protnn.pipelines import SequenceModel
 from protnn.training.run import Run
 from protnn.training.samples import Rows, Samples, fold_name
 
@@ -31,6 +32,9 @@ class Scoreboard:
     def outputs(self, predict: Callable[[Rows], Tensor], rows: Rows) -> Tensor:
         """Each process predicts its share of the rows, and each row is predicted once."""
         return self.run.team.join(predict(rows[self.run.team.share(len(rows))]), len(rows)).cpu()
+
+    def model_outputs(self, model: SequenceModel, features: Tensor, rows: Rows) -> Tensor:
+        return self.outputs(lambda own: model.from_features(features[own]), rows)
 
     def scores(self, outputs: Tensor, decisions: Tensor, rows: Rows) -> dict[str, float]:
         classes, labels = len(self.samples.classes), self.samples.labels[rows]

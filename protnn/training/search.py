@@ -180,12 +180,7 @@ class _Search:
         for fold in self.samples.folds:
             if fold != outer:
                 model = self._fit(f"{name}-{fold}", candidate, self.samples.training(self.seed, outer, fold))
-                outputs.append(
-                    board.outputs(
-                        lambda own, model=model: model.from_features(features[own]),
-                        self.samples.held_out(fold),
-                    )
-                )  # type: ignore[misc]
+                outputs.append(board.model_outputs(model, features, self.samples.held_out(fold)))
         return torch.cat(outputs).tolist()
 
     def _loss(self, outputs: Tensor, outer: int) -> Tensor:

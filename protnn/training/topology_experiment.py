@@ -101,7 +101,7 @@ class _Study:
         ]
         # Features of a whole proteome would fill a disk, so the model to keep caches none.
         cache = fold is not None and self.language_model.options["cache"]
-        encoder = ESM2(**self.language_model.options | {"cache": cache})
+        encoder = build(ESM2, self.language_model.options | {"cache": cache})
         return LanguageTopologyModel(encoder, heads, screen, self.settings["doubt"])
 
     def _network(self) -> TopologyNetwork:
@@ -124,6 +124,6 @@ def _screen_folder(folder: str | None, data: Any) -> Path | None:
     if folder is None:
         return None
     record = Path(folder).expanduser() / "config.yaml"
-    if not record.is_file() or OmegaConf.load(record).get("data") != data:  # type: ignore[call-overload]
+    if not record.is_file() or OmegaConf.select(OmegaConf.load(record), "data") != data:
         raise InputError(f"topology.screen: {folder} is not a run of topology_fast on the same data")
     return record.with_name("models")

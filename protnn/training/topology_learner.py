@@ -57,8 +57,9 @@ class TopologyLearner(Learner):
     def transfer_batch_to_device(
         self, batch: Any, device: torch.device, dataloader_idx: int
     ) -> TopologyBatch:
+        features = None if batch.features is None else batch.features.to(device, non_blocking=True)
         return TopologyBatch(
-            *(part if part is None else part.to(device, non_blocking=True) for part in batch)
+            batch.sequences.send(device), batch.allowed.to(device, non_blocking=True), features
         )
 
     def training_step(self, batch: TopologyBatch, index: int) -> None:
