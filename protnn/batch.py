@@ -89,6 +89,11 @@ class SequenceBatch:
             return self.pin_memory().to(device, non_blocking=True)
         return self if device == self.device else self.to(device)
 
+    def part(self, start: int, stop: int) -> "SequenceBatch":
+        """The sequences from `start` up to `stop`."""
+        offsets = self.offsets[start : stop + 1]
+        return SequenceBatch(self.codes[offsets[0] : offsets[-1]], offsets - offsets[0])
+
     def owners(self) -> Tensor:
         """The index of the sequence that each residue belongs to."""
         return torch.repeat_interleave(self.lengths, output_size=len(self.codes))

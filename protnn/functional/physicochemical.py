@@ -1,7 +1,6 @@
 """Descriptors of a sequence's overall properties, and of where they lie."""
 
-import math
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import torch
@@ -17,8 +16,8 @@ from protnn.kernels import lagged_sums, member_quartiles
 from protnn.properties import PropertySource, load
 from protnn.scales import CTD_GROUPS, DEFAULT_PROPERTIES, HYDROPHOBICITY
 
-_CONSENSUS = np.array([[*HYDROPHOBICITY, 0], [1] * UNKNOWN + [0]])
-_RESIDUES_AT_ONCE = 1 << 14
+_CONSENSUS = np.array([[*HYDROPHOBICITY, 0], [1] * UNKNOWN + [0]]).T.copy()
+_VALUES_AT_ONCE = 1 << 16
 
 
 def mean_properties(
@@ -78,28 +77,31 @@ def hydrophobic_moment(
     check_whole("window", window, 1, 1000)
     if not 0 <= angle <= 360:
         raise InputError(f"angle is in degrees from 0 to 360, not {angle!r}")
-    table, codes = on(batch, _CONSENSUS), torch.nn.functional.pad(batch.codes, (0, window), value=UNKNOWN)
-    squares, step = [], _RESIDUES_AT_ONCE * (1 if codes.is_cpu else 1024)
+    table, waves = on(batch, _CONSENSUS), on(batch, _waves(window, angle))
+    codes, squares = torch.nn.functional.pad(batch.codes, (0, window), value=UNKNOWN), []
+    step = max(window, _VALUES_AT_ONCE * (1 if codes.is_cpu else 256) // window)
     for start in range(0, len(batch.codes) + 1, step):
-        heights, known = (
-            row.index_select(0, codes[start : start + step + window - 1].int()) for row in table
-        )
-        across, along = heights.new_zeros(2, len(heights) - window + 1)
-        for place in range(window):
-            across.add_(heights[place : place + len(along)], alpha=math.sin(math.radians(place * angle)))
-            along.add_(heights[place : place + len(along)], alpha=math.cos(math.radians(place * angle)))
-        seen = torch.nn.functional.pad(known.int().cumsum(0), (1, 0))
-        squares.append(
-            across.square_().addcmul_(along, along).div_((seen[window:] - seen[:-window]).clamp_(min=1) ** 2)
-        )
+        # One product gives each window's two components and its number of known residues.
+        windows = table.index_select(0, codes[start : start + step + window - 1].int()).view(-1)
+        across, along, known = (waves @ windows.unfold(0, 2 * window, 2).T).square_()
+        squares.append(across.add_(along).div_(known.clamp_(min=1)))
     # Each sequence is cut in two: the starts of its own windows, and those that run into the next.
     starts, ends = batch.offsets[:-1], (batch.offsets[1:] - window + 1).maximum(batch.offsets[:-1])
     cuts = torch.cat([torch.stack([starts, ends], 1).flatten(), batch.offsets[-1:]])
     largest = torch.segment_reduce(torch.cat(squares), "max", offsets=cuts, unsafe=True, initial=0)[::2, None]
-    missing = (starts == ends)[:, None] | (
-        undefined != "zero" and count(batch, (0,), dtype).sum(1, True) == 0
+    values = largest.sqrt().to(dtype)
+    if undefined == "zero":
+        return values
+    return settle(
+        values, (starts == ends)[:, None] | (count(batch, (0,), dtype).sum(1, True) == 0), undefined
     )
-    return settle(largest.sqrt().to(dtype), missing, undefined)
+
+
+@lru_cache
+def _waves(window: int, angle: float) -> NDArray[np.float64]:
+    turns, waves = np.radians(angle * np.arange(window)), np.zeros((3, window, 2))
+    waves[0, :, 0], waves[1, :, 0], waves[2, :, 1] = np.sin(turns), np.cos(turns), 1
+    return waves.reshape(3, -1)
 
 
 @cache

@@ -20,7 +20,8 @@ UNDEFINED = ("zero", "nan", "error")
 
 
 def on(batch: SequenceBatch, table: NDArray[Any]) -> Tensor:
-    return torch.from_numpy(table).to(batch.device, non_blocking=True)
+    values = torch.from_numpy(table)
+    return values if batch.codes.is_cpu else values.to(batch.device, non_blocking=True)
 
 
 @lru_cache

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, tee
 
 from protnn import limits
 from protnn.errors import InputError
-from protnn.io.files import Source, name_of, read_lines
-from protnn.io.sequences import Record, check_records, parse_header, refuse_long
+from protnn.io.files import Source, lines_of, name_of, read_text
+from protnn.io.sequences import Chunk, Record, check_records, chunks_of, parse_header, refuse_long
 from protnn.io.three_line import looks_like_three_line, parse_three_line
 
+# A line that starts a record. Files joined with `cat` bring their byte-order marks along.
+_ODD_START = re.compile(r"(?m)^(?:[^\S\n]|\ufeff)+>")
+_COMMENT = re.compile(r"(?m)^[^\S\n]*;.*")
 _EXPECTED = "expected protein FASTA, or one sequence a line"
 _OTHER_FORMATS = {
     "binary data": r".*[\x00-\x08]",
@@ -31,34 +34,47 @@ def read_fasta(
     The label lines of a three-line file are passed over. `docs/inputs.md` lists what is accepted.
     """
     origin = name_of(source)
-    lines = (line for raw in read_lines(source) if (line := raw.strip()) and line[0] != ";")
-    opening = list(islice(lines, 4))
+    blocks, ahead = tee(read_text(source))
+    opening = list(islice(_meaningful(ahead), 4))
+    del ahead  # or it would keep every block
     if not opening:
         raise InputError(f"{origin}: the file is empty; {_EXPECTED}")
-    everything = chain(opening, lines)
-    raw: Iterable[tuple[str, str]]
     if looks_like_three_line(opening):
-        raw = ((protein.id, protein.sequence) for protein in parse_three_line(everything, origin))
+        raw = chunks_of((each.id, each.sequence) for each in parse_three_line(lines_of(blocks), origin))
     elif opening[0].startswith(">"):
-        raw = _headed(everything, origin)
+        raw = _headed(blocks, origin)
     else:
         _refuse_other_formats(opening[0], origin)
-        raw = _headless(everything, origin)
-    yield from check_records(raw, origin, remove_gaps=remove_gaps, allow_nucleotides=allow_nucleotides)
+        raw = chunks_of(_headless(_meaningful(blocks), origin))
+    return check_records(raw, origin, remove_gaps=remove_gaps, allow_nucleotides=allow_nucleotides)
 
 
-def _headed(lines: Iterator[str], origin: str) -> Iterator[tuple[str, str]]:
-    header, number, room = next(lines), 1, limits.SEQUENCE
-    body: list[str] = []
-    for line in chain(lines, ">"):
-        # Files joined with `cat` bring their byte-order marks along.
-        if line[0] == ">" or line.startswith("\ufeff>"):
-            yield parse_header(header, origin, number)[0], "".join(body)
-            header, number, body, room = line.lstrip("\ufeff"), number + 1, [], limits.SEQUENCE
-        elif (room := room - len(line)) < 0:
-            refuse_long(origin, parse_header(header, origin, number)[0])
-        else:
-            body.append(line)
+def _meaningful(blocks: Iterable[str]) -> Iterator[str]:
+    return (line for raw in lines_of(blocks) if (line := raw.strip()) and line[0] != ";")
+
+
+def _headed(blocks: Iterable[str], origin: str) -> Iterator[Chunk]:
+    count = 0
+    unfinished: list[str] = []
+    for block in chain(blocks, ["\n>"]):
+        if ";" in block:
+            block = _COMMENT.sub("", block)
+        first, *records = f"\n{block}".split("\n>")
+        if block.count(">") > len(records):
+            first, *records = _ODD_START.sub(">", f"\n{block}").split("\n>")
+        if unfinished:
+            unfinished.append(first)
+            if sum(map(len, unfinished)) > limits.LINE:
+                refuse_long(origin, unfinished[0].partition("\n")[0])
+        if records:
+            *whole, last = ["".join(unfinished), *records] if unfinished else records
+            unfinished = [last]
+            parts = [record.partition("\n") for record in whole]
+            names = [(header.split(None, 1) or [""])[0] for header, _, _ in parts]
+            if not all(names) or "\ufffd" in "".join(names) or max(map(len, names), default=0) > limits.ID:
+                names = [parse_header(f">{name}", origin, n)[0] for n, name in enumerate(names, count + 1)]
+            count += len(names)
+            yield names, [body.replace("\n", "") for _, _, body in parts]
 
 
 def _headless(lines: Iterable[str], origin: str) -> Iterator[tuple[str, str]]:

@@ -5,8 +5,9 @@ import os
 import re
 import secrets
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -32,16 +33,24 @@ def name_of(source: Source) -> str:
 
 def read_lines(source: Source) -> Iterator[str]:
     """Stream a file's lines without their endings. It may be compressed with gzip, bzip2 or xz."""
+    return lines_of(read_text(source))
+
+
+def lines_of(blocks: Iterable[str]) -> Iterator[str]:
+    return chain.from_iterable(block.removesuffix("\n").split("\n") for block in blocks)
+
+
+def read_text(source: Source) -> Iterator[str]:
+    """Stream a file as blocks of whole lines."""
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     unfinished: list[str] = []
-    for block in webencodings.iter_decode(read_bytes(source), "utf-8")[0]:
-        *lines, rest = newlines.decode(block).split("\n")
-        if lines:
-            lines[0] = "".join([*unfinished, lines[0]])
+    for block in map(newlines.decode, webencodings.iter_decode(read_bytes(source), "utf-8")[0]):
+        if cut := block.rfind("\n") + 1:
+            yield "".join([*unfinished, block[:cut]])
             unfinished.clear()
-            yield from lines
-        unfinished.append(rest)
-        limits.check_limit(f"{name_of(source)}: a line", sum(map(len, unfinished)), limits.LINE, "characters")
+        unfinished.append(block[cut:])
+        size = sum(map(len, unfinished))
+        limits.check_limit(f"{name_of(source)}: a line", size, limits.LINE, "characters")
     if last := "".join(unfinished):
         yield last
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from protnn.errors import InputError
 from protnn.io.fasta import read_fasta
 from protnn.io.files import Source, read_lines
-from protnn.io.sequences import Record, check_records
+from protnn.io.sequences import Record, check_records, chunks_of
 from protnn.io.tables import Table, heading, parse_table, read_table
 
 SEQUENCE_NAMES = {
@@ -98,7 +98,7 @@ def table_records(table: Table, sequence: int, name: int | None, **rules: bool) 
         ((name is not None and " ".join(cells[name].split())) or str(number), cells[sequence])
         for number, (_, cells) in enumerate(table.rows, 1)
     )
-    return check_records(pairs, table.origin, **rules)
+    return check_records(chunks_of(pairs), table.origin, **rules)
 
 
 def _is_table(source: Source) -> bool:

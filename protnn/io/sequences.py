@@ -1,8 +1,10 @@
 """The rules that every sequence passes, whether it comes from a file or from Python."""
 
 import re
+import string
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, repeat
 from typing import NamedTuple
 
 from protnn import limits
@@ -10,6 +12,7 @@ from protnn.errors import InputError, InputWarning
 
 _LAYOUT = re.compile(r"[\s\u200b\ufeff0-9]+")
 _FOREIGN = re.compile(r"[^A-Za-z*.]")
+_UPPER_CASE = string.ascii_uppercase.encode()
 _NUCLEOTIDE_SAMPLE = 1_000_000
 _BASES = "ACGTUN"
 _SHORTEST_NUCLEOTIDES = 40
@@ -20,6 +23,10 @@ class Record(NamedTuple):
 
     id: str
     sequence: str
+
+
+Chunk = tuple[Sequence[str], Sequence[str]]
+"""The ids and the raw sequences of some records. Most chunks are clean, which one look at the whole can show."""
 
 
 class Tally:
@@ -88,28 +95,47 @@ def parse_header(line: str, origin: str, number: int) -> tuple[str, str]:
     return name or str(number), description
 
 
+def is_clean(texts: Sequence[str]) -> bool:
+    """Whether all are upper-case letters and nothing else."""
+    whole = "".join(texts)
+    return (
+        whole.isascii() and len(whole) <= limits.SEQUENCE and not whole.encode().translate(None, _UPPER_CASE)
+    )
+
+
+def chunks_of(pairs: Iterable[tuple[str, str]]) -> Iterator[Chunk]:
+    pairs = iter(pairs)
+    while chunk := list(islice(pairs, 256)):
+        names, texts = zip(*chunk, strict=True)
+        yield names, texts
+
+
 def check_records(
-    raw: Iterable[tuple[str, str]], origin: str, *, remove_gaps: bool = False, allow_nucleotides: bool = False
+    raw: Iterable[Chunk], origin: str, *, remove_gaps: bool = False, allow_nucleotides: bool = False
 ) -> Iterator[Record]:
-    """Clean a stream of (id, sequence) pairs, skipping empty ones and refusing DNA or RNA."""
-    records = _clean_records(raw, origin, remove_gaps)
-    if not allow_nucleotides:
-        yield from hold_until_protein(records, origin)
-    yield from records
+    """Clean a stream of records, skipping empty ones and refusing DNA or RNA."""
+    records = chain.from_iterable(_clean_records(raw, origin, remove_gaps))
+    return records if allow_nucleotides else chain(hold_until_protein(records, origin), records)
 
 
-def _clean_records(raw: Iterable[tuple[str, str]], origin: str, remove_gaps: bool) -> Iterator[Record]:
+def _clean_records(raw: Iterable[Chunk], origin: str, remove_gaps: bool) -> Iterator[Iterable[Record]]:
     clean = SequenceCleaner(origin, remove_gaps=remove_gaps)
     empty, repeated = Tally("skipped empty records"), Tally("kept records with a repeated id")
     seen: set[int] = set()
-    for name, text in raw:
-        if not (sequence := clean(name, text)):
-            empty.add(name)
+    for names, texts in raw:
+        keys = set(map(hash, names))
+        if len(keys) == len(names) and seen.isdisjoint(keys) and all(texts) and is_clean(texts):
+            seen |= keys
+            yield map(tuple.__new__, repeat(Record), zip(names, texts, strict=True))  # skips a Python call
             continue
-        if hash(name) in seen:
-            repeated.add(name)
-        seen.add(hash(name))
-        yield Record(name, sequence)
+        for name, sequence in zip(names, map(clean, names, texts), strict=True):
+            if not sequence:
+                empty.add(name)
+                continue
+            if hash(name) in seen:
+                repeated.add(name)
+            seen.add(hash(name))
+            yield [Record(name, sequence)]
     if empty.count and not seen:
         raise InputError(f"{origin}: every record is empty; expected protein sequences")
     clean.finish()

@@ -16,7 +16,6 @@ from protnn.io.files import Source, name_of, read_bytes
 _LINES_ABOVE_HEADER = 30
 _LONGEST_CELL = 1 << 27
 _END = "\uffff"  # a last row, which a quote that is never closed would swallow
-_LINE = re.compile(r"(?!\Z)([^\r\n]*)(?:\r\n?|\n)?")
 _AMBIGUOUS_COMMA = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
@@ -69,7 +68,9 @@ def read_table(source: Source, marks: Collection[str], expected: str) -> Table:
     if content.startswith(b"PK\x03\x04"):
         return _read_workbook(content, origin, marks, expected)
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup if content else ""
-    return parse_table((line[1] + "\n" for line in _LINE.finditer(text or "")), origin, marks, expected)
+    return parse_table(
+        io.TextIOWrapper(io.BytesIO((text or "").encode(errors="replace")), "utf-8"), origin, marks, expected
+    )
 
 
 def parse_table(lines: Iterable[str], origin: str, marks: Collection[str], expected: str) -> Table:
@@ -115,12 +116,13 @@ def _table(origin: str, rows: Iterator[tuple[int, list[str]]]) -> Table:
 
     def body() -> Iterator[Row]:
         for number, raw in rows:
-            cells = [cell.strip() for cell in raw]
-            if any(cells[len(header) :]):
-                raise InputError(
-                    f"{origin}: row {number} has more cells than the header; is a delimiter unquoted?"
-                )
-            cells = cells[: len(header)] + [""] * (len(header) - len(cells))
+            cells = list(map(str.strip, raw))
+            if len(cells) != len(header):
+                if any(cells[len(header) :]):
+                    raise InputError(
+                        f"{origin}: row {number} has more cells than the header; is a delimiter unquoted?"
+                    )
+                cells = cells[: len(header)] + [""] * (len(header) - len(cells))
             if any(cells) and cells != header:  # joined files repeat their header
                 yield Row(number, cells)
 

@@ -48,6 +48,8 @@ def test_an_interruption(fasta, earlier, how):
     with subprocess.Popen(
         arguments, stdin=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=restore
     ) as process:
+        process.stdin.write(b"MKTAYIAKQRQISFVKSHFSRQLEERLGLIEVQ\n" * 40_000)
+        process.stdin.flush()
         while len(contents(earlier)) < 2 and process.poll() is None:
             time.sleep(0.05)
         process.send_signal(how)

@@ -41,10 +41,12 @@ from protnn.functional import (
 )
 from protnn.functional.compositions import alphabet
 from protnn.functional.residues import Residues
+from protnn.functional.tables import UndefinedError
 from protnn.nn.encoders.base import Encoder, ResidueEncoder
 from protnn.properties import load
 from protnn.scales import CTD_GROUPS
 
+_VALUES_AT_ONCE = 1 << 17
 _VECTOR_OPTIONS = [
     inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None) for name in ("length", "pooling")
 ]
@@ -87,8 +89,26 @@ class Descriptor(_OverFunction, Encoder):
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         options = self._bind(arguments, keywords)
         Encoder.__init__(self, self.columns(), **options)
+        # Those that work in float64 go in parts, which stay in the cache and bound the memory.
+        self.makes_temporaries = "max_lag" in options or self.name in (
+            "ctd",
+            "eigenvalues",
+            "singular_values",
+        )
 
     def encode(self, batch: Any, dtype: torch.dtype) -> torch.Tensor:
+        step = max(64, _VALUES_AT_ONCE // (self.out_features + 20))
+        if not self.makes_temporaries or len(batch) <= step or not batch.codes.is_cpu:
+            return self._compute(batch, dtype)
+        values = torch.empty(len(batch), self.out_features, dtype=dtype)
+        for start in range(0, len(batch), step):
+            try:
+                values[start : start + step] = self._compute(batch.part(start, start + step), dtype)
+            except UndefinedError as error:
+                raise UndefinedError(start + error.index) from None
+        return values
+
+    def _compute(self, batch: Any, dtype: torch.dtype) -> torch.Tensor:
         # Half precision cannot count past 2,048, so only the result is rounded to it.
         values = type(self).function(batch, **self.arguments, dtype=torch.promote_types(dtype, torch.float32))
         return values if isinstance(batch, torch.Tensor) else values.to(dtype)
