@@ -1,9 +1,11 @@
 """Each reader and writer."""
 
 import io
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,22 +35,25 @@ def _reading(name: str, path: Path, ours: Job, peer: str = "", theirs: Job | Non
 
 
 def _readers() -> Iterator[Row]:
-    def biopython(path: Path, layout: str) -> list[tuple[str, str]]:
-        return [(record.id, str(record.seq)) for record in SeqIO.parse(path, layout)]
+    def drain(read: Callable[..., Iterable[Any]], *arguments: Any) -> Job:
+        return lambda: deque(read(*arguments), maxlen=0)
+
+    def biopython(path: Path, layout: str) -> Iterator[tuple[str, str]]:
+        return ((record.id, str(record.seq)) for record in SeqIO.parse(path, layout))
 
     for name, sequences in (
         ("a proteome", inputs.proteome("human")),
         ("200,000 peptides", inputs.windows(200_000)),
     ):
         path = inputs.as_fasta("input", sequences)
-        ours, theirs = lambda path=path: list(read_sequences(path)), partial(biopython, path, "fasta")
+        ours, theirs = drain(read_sequences, path), drain(biopython, path, "fasta")
         yield _reading(f"FASTA, {name}", path, ours, "Biopython", theirs)
     table = pd.DataFrame({"id": range(200_000), "sequence": inputs.windows(200_000)})
     table.to_csv(csv := inputs.scratch() / "input.csv", index=False)
     table[:10_000].to_excel(xlsx := inputs.scratch() / "input.xlsx", index=False)
     for path, read in ((csv, pd.read_csv), (xlsx, pd.read_excel)):
         ours, theirs = (
-            lambda path=path: list(read_sequences(path)),
+            drain(read_sequences, path),
             lambda path=path, read=read: read(path, dtype=str).values.tolist(),
         )
         yield _reading(path.suffix[1:], path, ours, "pandas", theirs)
@@ -57,21 +62,21 @@ def _readers() -> Iterator[Row]:
         yield _reading(
             "UniProt text",
             flat,
-            lambda: list(read_labelled(flat)),
+            drain(read_labelled, flat),
             "Biopython",
-            partial(biopython, flat, "swiss"),
+            drain(biopython, flat, "swiss"),
         )
         xml, three = source.with_name("Q13639.xml"), data_folder() / "tmbed/cv_00_a.fasta"
         yield _reading(
             "UniProt XML",
             xml,
-            lambda: list(read_labelled(xml)),
+            drain(read_labelled, xml),
             "Biopython",
-            partial(biopython, xml, "uniprot-xml"),
+            drain(biopython, xml, "uniprot-xml"),
         )
-        yield _reading("three-line", three, lambda: list(read_labelled(three)))
+        yield _reading("three-line", three, drain(read_labelled, three))
         gff, fasta = source.with_name("P21796.gff"), source.with_name("P21796.fasta")
-        yield _reading("UniProt GFF", gff, lambda: list(read_labelled(gff, fasta)))
+        yield _reading("UniProt GFF", gff, drain(read_labelled, gff, fasta))
 
 
 def _writers() -> Iterator[Row]:

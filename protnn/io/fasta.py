@@ -10,7 +10,8 @@ from protnn.io.files import Source, lines_of, name_of, read_text
 from protnn.io.sequences import Chunk, Record, check_records, chunks_of, parse_header, refuse_long
 from protnn.io.three_line import looks_like_three_line, parse_three_line
 
-# A line that starts a record. Files joined with `cat` bring their byte-order marks along.
+_HEADER = re.compile(r"\n>[^\S\n]*(\S*).*")
+# Files joined with `cat` bring their byte-order marks along.
 _ODD_START = re.compile(r"(?m)^(?:[^\S\n]|\ufeff)+>")
 _COMMENT = re.compile(r"(?m)^[^\S\n]*;.*")
 _EXPECTED = "expected protein FASTA, or one sequence a line"
@@ -54,27 +55,24 @@ def _meaningful(blocks: Iterable[str]) -> Iterator[str]:
 
 
 def _headed(blocks: Iterable[str], origin: str) -> Iterator[Chunk]:
-    count = 0
-    unfinished: list[str] = []
-    for block in chain(blocks, ["\n>"]):
-        if ";" in block:
-            block = _COMMENT.sub("", block)
-        first, *records = f"\n{block}".split("\n>")
-        if block.count(">") > len(records):
-            first, *records = _ODD_START.sub(">", f"\n{block}").split("\n>")
-        if unfinished:
-            unfinished.append(first)
-            if sum(map(len, unfinished)) > limits.LINE:
-                refuse_long(origin, unfinished[0].partition("\n")[0])
-        if records:
-            *whole, last = ["".join(unfinished), *records] if unfinished else records
-            unfinished = [last]
-            parts = [record.partition("\n") for record in whole]
-            names = [(header.split(None, 1) or [""])[0] for header, _, _ in parts]
+    count, name, body = 0, None, list[str]()  # of the record that the next block may continue
+    for block in chain(blocks, [">"]):
+        text = "\n" + (_COMMENT.sub("", block) if ";" in block else block)
+        parts = _HEADER.split(text)
+        if any(">" in part for part in parts[::2]):
+            parts = _HEADER.split(_ODD_START.sub(">", text))
+        body.append(parts[0])
+        if sum(map(len, body)) > limits.LINE:
+            refuse_long(origin, name or "")
+        if len(parts) > 1:
+            names, bodies = parts[1:-2:2], parts[2:-1:2]
+            if name is not None:
+                names, bodies = [name, *names], ["".join(body), *bodies]
+            name, body = parts[-2], [parts[-1]]
             if not all(names) or "\ufffd" in "".join(names) or max(map(len, names), default=0) > limits.ID:
-                names = [parse_header(f">{name}", origin, n)[0] for n, name in enumerate(names, count + 1)]
+                names = [parse_header(f">{each}", origin, n)[0] for n, each in enumerate(names, count + 1)]
             count += len(names)
-            yield names, [body.replace("\n", "") for _, _, body in parts]
+            yield names, [each.replace("\n", "") for each in bodies]
 
 
 def _headless(lines: Iterable[str], origin: str) -> Iterator[tuple[str, str]]:

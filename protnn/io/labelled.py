@@ -1,5 +1,6 @@
 """One reader for every format of labelled proteins."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain, dropwhile
 from pathlib import Path
@@ -12,6 +13,7 @@ from protnn.io.tables import parse_table
 from protnn.io.three_line import parse_three_line
 from protnn.topology import LabelledProtein
 
+_PREAMBLE = re.compile(r"\s*($|;|#(?!#gff))")
 _EXPECTED = "a three-line file, or UniProt text, XML, TSV or GFF"
 
 
@@ -21,12 +23,12 @@ def read_labelled(source: Source, fasta: Source | None = None) -> Iterator[Label
     GFF holds no sequences: they come from `fasta`, by default the FASTA file of the same name beside it.
     """
     origin = name_of(source)
-    lines = dropwhile(lambda line: not line.strip(), read_lines(source))
+    lines = dropwhile(_PREAMBLE.match, read_lines(source))
     first = next(lines, "").lstrip()
     everything = chain([first], lines)
     if first.startswith("##gff") or "\tUniProtKB\t" in first:
         proteins = uniprot.parse_gff(everything, read_fasta(fasta or _fasta_beside(source)), origin)
-    elif first.startswith((">", ";", "#")):
+    elif first.startswith(">"):
         proteins = parse_three_line(everything, origin)
     elif first.startswith("ID   "):
         proteins = uniprot.parse_flat(everything, origin)

@@ -100,7 +100,7 @@ def _doubtful_stretch(labels: bytearray, first: int | None, last: int | None) ->
 def parse_flat(lines: Iterable[str], origin: str) -> Iterator[LabelledProtein]:
     from Bio import SeqIO
 
-    return _from_biopython(SeqIO.parse(io.StringIO("\n".join(lines) + "\n"), "swiss"), origin)
+    return _from_biopython(SeqIO.parse(io.StringIO("".join(f"{line}\n" for line in lines if line.strip())), "swiss"), origin)
 
 
 def parse_xml(lines: Iterable[str], origin: str) -> Iterator[LabelledProtein]:
@@ -176,7 +176,7 @@ def parse_gff(lines: Iterable[str], records: Iterable[Record], origin: str) -> I
         if len(cells) < 8 or not all(re.fullmatch(r"[<>?]?\d{0,9}|\.", cell) for cell in cells[3:5]):
             raise InputError(f"{origin}: line {number}: expected nine GFF columns parted by tabs")
         found = features[cells[0].strip()]
-        if kind := _KINDS.get(cells[2].lower()):
+        if kind := _KINDS.get(" ".join(cells[2].lower().split())):
             note = re.search(r"(?:^|;)Note=([^;]*)", "".join(cells[8:9]))
             start, end = (cell.strip(".") or "?" for cell in cells[3:5])
             found.append(Feature(kind, start, end, unquote(note[1]) if note else ""))

@@ -54,7 +54,8 @@ def weight_planes(grid: Grid, weights: Tensor, feature_names: Sequence[str]) -> 
     figure, axes = panels(len(feature_names), 5, 1.85, 1.9, layout=None)
     figure.subplots_adjust(0.01, 0.01, 0.99, 1 - 0.4 / figure.get_figheight(), 0.08, 0.32)
     for each, name, plane in zip(axes, feature_names, weights.T.numpy(), strict=True):
-        title = f"{literal(name[-30:])}\n{plane.min():.2g} (dark) to {plane.max():.2g}"
+        digits = max(0, 1 - int(np.floor(np.log10(np.ptp(plane) or 1))))
+        title = f"{literal(name[-30:])}\n{plane.min():.{digits}f} (dark) to {plane.max():.{digits}f}"
         _draw_cells(each, grid, title).set(array=plane, cmap="viridis")
         each.title.set_fontsize(8)
     return figure

@@ -24,6 +24,11 @@ def test_every_format_gives_the_same_labels(read):
     assert read(FEATURES) == read(FEATURES, lambda text: "\ufeff\r\n" + text.replace("\n", "\r\n")) == LABELS
 
 
+def test_blank_lines_and_odd_spaces(read):
+    assert read(FEATURES, lambda text: text.replace("\n", "\n\n") + "\n\n") == LABELS
+    assert read(FEATURES, lambda text: text.replace("Signal peptide", "Signal\xa0peptide")) == LABELS
+
+
 def test_fuzzy_and_unknown_positions(read):
     assert read([("SIGNAL", "<1", 12, ""), *FEATURES[1:]]) == LABELS.replace("S", "U")
     assert (
