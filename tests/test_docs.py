@@ -11,7 +11,9 @@ from hydra import compose, initialize_config_dir
 from protnn.cli.train import CONFIGS
 
 ROOT = Path(__file__).parents[1]
-PAGES = pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.stem)
+PAGES = pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.stem
+)
 
 
 def blocks(page, language):

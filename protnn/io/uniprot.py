@@ -100,7 +100,9 @@ def _doubtful_stretch(labels: bytearray, first: int | None, last: int | None) ->
 def parse_flat(lines: Iterable[str], origin: str) -> Iterator[LabelledProtein]:
     from Bio import SeqIO
 
-    return _from_biopython(SeqIO.parse(io.StringIO("".join(f"{line}\n" for line in lines if line.strip())), "swiss"), origin)
+    return _from_biopython(
+        SeqIO.parse(io.StringIO("".join(f"{line}\n" for line in lines if line.strip())), "swiss"), origin
+    )
 
 
 def parse_xml(lines: Iterable[str], origin: str) -> Iterator[LabelledProtein]:

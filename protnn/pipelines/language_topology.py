@@ -12,6 +12,7 @@ from protnn.nn import ESM2
 from protnn.pipelines.topology import TopologyModel, TopologyPredictor, by_region
 
 _TERMINUS = 100
+_SHARPNESS = 2.0  # in a long protein, the many slight chances of a helix must not add up to a doubt
 
 
 class LanguageTopologyModel(TopologyPredictor):
@@ -30,7 +31,7 @@ class LanguageTopologyModel(TopologyPredictor):
         language_model: ESM2,
         heads: Sequence[TopologyModel],
         screen: TopologyModel | None = None,
-        doubt: float = 0.01,
+        doubt: float = 0.001,
     ) -> None:
         super().__init__(language_model=language_model, heads=list(heads), screen=screen, doubt=doubt)
         self.language_model, self.screen, self.doubt = language_model, screen, doubt
@@ -70,14 +71,15 @@ class LanguageTopologyModel(TopologyPredictor):
 
     def lengths_to_embed(self, batch: SequenceBatch, scores: Tensor) -> Tensor:
         assert self.screen is not None
+        decoder = self.screen.decoder
         total, globular, secreted = (
-            self.screen.decoder.log_partition(
-                scores, batch.offsets, torch.full_like(batch.codes, role_bits(roles))
+            decoder.log_partition(
+                scores, batch.offsets, torch.full_like(batch.codes, role_bits(roles)), _SHARPNESS
             )
             for roles in (self.roles, "I", "nhcO")
         )
-        globular, secreted = (globular - total).exp(), (secreted - total).exp()
+        globular, secreted = ((_SHARPNESS * (each - total)).exp() for each in (globular, secreted))
         needed = batch.lengths.where(
             1 - globular - secreted >= self.doubt, batch.lengths.clamp(max=_TERMINUS)
         )
-        return needed * (1 - globular.maximum(secreted) >= self.doubt)
+        return needed * (1 - globular.maximum(secreted) >= self.doubt / 5)  # a terminus costs little
