@@ -32,8 +32,8 @@ search:
   models:  # a list to choose from, or a range to draw from on a log scale
     svm:
       scaling: [encoders, encoders, features]
-      C: {low: 0.3, high: 20}
-      gamma_factor: {low: 0.15, high: 4}
+      C: {low: 0.7, high: 30}
+      gamma_factor: {low: 0.2, high: 4}
     cpnn:
       scaling: [encoders, features]
       metric_strength: {low: 4, high: 200}

@@ -127,13 +127,21 @@ class SequenceModel(SequencePredictor):
         return torch.stack([winners // columns, winners % columns], 1)
 
 
+def temper(probabilities: Tensor, power: float) -> Tensor:
+    """A power below 1 makes a model less sure, and changes none of its rankings."""
+    return probabilities if power == 1 else (power * probabilities.clamp(min=1e-12).log()).softmax(-1)
+
+
 class Committee(SequencePredictor):
-    """The weighted mean of several models' outputs. Its map is that of its first CPNN."""
+    """The weighted mean of several models' outputs, each tempered by its power. Its map is that of its first CPNN."""
 
     name = "committee"
 
-    def __init__(self, members: Sequence[SequenceModel], weights: Sequence[float]) -> None:
-        super().__init__(members=list(members), weights=list(weights))
+    def __init__(
+        self, members: Sequence[SequenceModel], weights: Sequence[float], powers: Sequence[float]
+    ) -> None:
+        super().__init__(members=list(members), weights=list(weights), powers=list(powers))
+        self.powers = list(powers)
         self.members: Any = nn.ModuleList(members)
         self.weights = [weight / sum(weights) for weight in weights]
         self.classes, self.threshold = members[0].classes, members[0].threshold
@@ -145,5 +153,5 @@ class Committee(SequencePredictor):
         return next((member for member in self.members if member.mapper), None)
 
     def forward(self, batch: SequenceBatch) -> Tensor:
-        votes = zip(self.weights, self.members, strict=True)
-        return torch.stack([weight * member(batch) for weight, member in votes]).sum(0)
+        votes = zip(self.weights, self.powers, self.members, strict=True)
+        return torch.stack([weight * temper(member(batch), power) for weight, power, member in votes]).sum(0)

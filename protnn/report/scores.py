@@ -21,6 +21,7 @@ _SCORES = {
     "pearson": ("Pearson", 1, 3),
     "spearman": ("Spearman", 1, 3),
 }
+_FEWEST_FAMILIES = 10
 _MODEL = ["encoder", "model"]
 
 
@@ -69,6 +70,10 @@ def _spread(values: pd.Series, decimals: int | None) -> str:
 
 def _intervals(predictions: pd.DataFrame, score: str) -> Table:
     heading, factor, decimals = _SCORES[score]
+    if (families := predictions["family"].nunique()) < _FEWEST_FAMILIES:
+        return Table(
+            "Confidence", ["Families held out"], [[str(families)]], "Too few for intervals or tests."
+        )
     draws = resampled_scores(predictions) * factor
     best = draws.iloc[0].fillna(float("-inf")).idxmax()
     p_values = paired_p_values(draws, best)

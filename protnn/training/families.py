@@ -145,4 +145,6 @@ def assign_folds(
     for index in order[np.argsort(-counts[order].sum(1), kind="stable")]:
         chosen[index] = (held @ (counts[index] + 1e-9)).argmin()
         held[chosen[index]] += counts[index]
-    return chosen[family]
+    return (folds - 1 - chosen)[
+        family
+    ]  # so that the first fold, which is used alone, is not one large family

@@ -17,6 +17,7 @@ from protnn.errors import InputError, check_whole
 from protnn.nn.checks import as_targets, sample_weights
 from protnn.nn.encoders import Concatenate, Encoder, encoder
 from protnn.pipelines import Committee, SequenceModel
+from protnn.pipelines.sequence_model import temper
 from protnn.report.comparison import Comparison, comparison_page
 from protnn.report.data_pictures import Exhibit, check_report
 from protnn.report.scores import main_score, score_tables
@@ -32,16 +33,18 @@ from protnn.training.settings import build
 from protnn.training.sources import load_samples
 
 _PARENTS = 4
+_POWERS = (1.5, 1, 0.7, 0.5, 0.35, 0.25, 0.15, 0.1)
 _NAMES = "auto", "choice"
 
 
 @dataclass(frozen=True)
 class Trial:
-    """`outputs` are for the training rows, each from the fold that held it out."""
+    """`outputs` are for the training rows, each from the fold that held it out, tempered by `power`."""
 
     candidate: Candidate
     outputs: Tensor
     loss: float
+    power: float
 
 
 def search(run: Run) -> tuple[list[Table], float]:
@@ -62,7 +65,7 @@ def search(run: Run) -> tuple[list[Table], float]:
             trials = study.explore(fold)
             choices.append(votes := study.elect(trials, fold))
             logs.append(study.log(trials, votes, fold))
-            members = {trials[index].candidate: weight for index, weight in votes.items()}
+            members = [(trials[index], weight) for index, weight in votes.items()]
             model = study.committee(members, fold)
             outputs = board.outputs(partial(study.predict, model), samples.held_out(fold))
             board.record(*_NAMES, fold, outputs, model.decide(outputs))
@@ -132,8 +135,7 @@ class _Search:
                 if candidate not in trials:
                     name = f"trial{number}-{fold_name(outer)}"
                     found = self.run.once(name, partial(self._validate, name, candidate, outer))
-                    outputs = torch.tensor(found)
-                    trials[candidate] = Trial(candidate, outputs, float(self._loss(outputs, outer)))
+                    trials[candidate] = self._calibrated(candidate, torch.tensor(found), outer)
                     break
         return list(trials.values())
 
@@ -159,12 +161,15 @@ class _Search:
             for index, trial in enumerate(trials)
         )
 
-    def committee(self, members: Mapping[Candidate, float], outer: int) -> Committee:
+    def committee(self, members: list[tuple[Trial, float]], outer: int) -> Committee:
         name, rows = "auto" + f"-fold{outer}" * (outer != TEST), self.samples.training(self.seed, outer)
 
         def train() -> Committee:
-            models = [self._fit(f"{name}-{n}", each, rows, log=True) for n, each in enumerate(members)]
-            return Committee(models, list(members.values()))
+            models = [
+                self._fit(f"{name}-{n}", each.candidate, rows, log=True)
+                for n, (each, _) in enumerate(members)
+            ]
+            return Committee(models, [weight for _, weight in members], [each.power for each, _ in members])
 
         return self.run.model(name, train)
 
@@ -182,6 +187,13 @@ class _Search:
                 model = self._fit(f"{name}-{fold}", candidate, self.samples.training(self.seed, outer, fold))
                 outputs.append(board.model_outputs(model, features, self.samples.held_out(fold)))
         return torch.cat(outputs).tolist()
+
+    def _calibrated(self, candidate: Candidate, outputs: Tensor, outer: int) -> Trial:
+        """A model that is right as often as another must not lose for being too sure."""
+        powers = _POWERS if self.samples.classes else (1,)
+        tempered = torch.stack([temper(outputs, power) for power in powers])
+        loss, best = self._loss(tempered, outer).min(0)
+        return Trial(candidate, tempered[best].clone(), float(loss), powers[int(best)])
 
     def _loss(self, outputs: Tensor, outer: int) -> Tensor:
         """The squared error, with classes weighed alike: Brier's score. It is far less noisy than accuracy."""

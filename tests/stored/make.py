@@ -71,7 +71,7 @@ def models():
         "cpnn": cpnn,
         "svm_selection": svm,
         "mlp_regression": regression,
-        "committee": Committee([svm, cpnn], [2, 1]),
+        "committee": Committee([svm, cpnn], [2, 1], [0.5, 1]),
         "clusters": pipeline(clusters),
         "bare_cpnn": nn.CounterPropagation(20, 2, (3, 3)).fit(x, y),
         "bare_kohonen": nn.KohonenLayer(20, (3, 3)).fit(x),
