@@ -7,9 +7,8 @@ report:
   mds: alignment
 
 search:
-  trials: 200
+  trials: 100
   members: 10  # the votes that elect a committee of trials; 1 keeps only the best
-  most_joined: 5
   scales: [KYTJ820101, KLEP840101, FAUJ830101, CHOP780201, CHOP780202, BIGC670101, ZIMJ680104, HOPT810101]
   encoders:  # set one to null to leave it out
     composition: {composition: {}}
@@ -32,14 +31,14 @@ search:
   models:  # a list to choose from, or a range to draw from on a log scale
     svm:
       scaling: [encoders, encoders, features]
-      C: {low: 0.7, high: 30}
-      gamma_factor: {low: 0.2, high: 4}
+      C: {low: 1.5, high: 15}
+      gamma_factor: {low: 0.4, high: 3}
     cpnn:
       scaling: [encoders, features]
       metric_strength: {low: 4, high: 200}
-      metric_landmarks: [0, 200, 600]
+      metric_landmarks: [600, 200, 0]
     mlp:
       scaling: [encoders, features]
-      dropout: [0.1, 0.3, 0.5]
+      dropout: [0.3, 0.1, 0.5]
       learning_rate: {low: 0.001, high: 0.01}
       weight_decay: {low: 0.01, high: 3}

@@ -1,6 +1,7 @@
 """Choosing encoders, models and settings by cross-validation within the training data."""
 
 import random
+import textwrap
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -89,7 +90,13 @@ def _choice_table(log: pd.DataFrame) -> Table:
         main_score(log),
     )
     rows = [
-        [str(row["fold"]), row["encoder"], row["model"], f"{row['weight']:.2f}", f"{row[score]:.3f}"]
+        [
+            str(row["fold"]),
+            textwrap.shorten(row["encoder"].replace("+", " "), 60),
+            row["model"],
+            f"{row['weight']:.2f}",
+            f"{row[score]:.3f}",
+        ]
         for _, row in chosen.iterrows()
     ]
     header = ["Held out", "Encoders", "Model", "Weight", f"Inner {score.replace('_', ' ')}"]
@@ -106,18 +113,16 @@ class _Search:
         self.batch = SequenceBatch.from_strings(samples.table["sequence"].tolist(), allow_nucleotides=True)
         self.encoders = _usable_encoders(self.settings["encoders"], self.batch.lengths.unique().tolist())
         models = list(run.config.get("model", {}))
-        self.space = SearchSpace(
-            list(self.encoders), models, self.settings["models"], self.settings["most_joined"]
-        )
+        self.space = SearchSpace(list(self.encoders), models, self.settings["models"])
         for model in models:
-            self._recipe(self.space.draw(random.Random(0), model))
+            self._recipe(self.space.middle(model))
 
     def encode(self) -> None:
         self.batch = self.batch.to(self.run.device)
         self.features = {name: each.to(self.run.device)(self.batch) for name, each in self.encoders.items()}
 
     def explore(self, outer: int) -> list[Trial]:
-        """A quarter of the trials are random, and the rest vary their model's best so far."""
+        """Each model starts from the middle. A quarter of the trials are random, and the rest vary their model's best so far."""
         rng, total, models = random.Random(self.seed), self.settings["trials"], self.space.models
         trials: dict[Candidate, Trial] = {}
         for number in self.run.progress.track(range(total), description="Searching"):
@@ -131,7 +136,7 @@ class _Search:
                 if exploiting:
                     candidate = self.space.vary(rng, rng.choice(parents), rng.choice(ranked[: 3 * _PARENTS]))
                 else:
-                    candidate = self.space.draw(rng, model)
+                    candidate = self.space.draw(rng, model) if parents else self.space.middle(model)
                 if candidate not in trials:
                     name = f"trial{number}-{fold_name(outer)}"
                     found = self.run.once(name, partial(self._validate, name, candidate, outer))

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from protnn.errors import InputError, check_choice, check_whole
+from protnn.errors import InputError, check_choice
 
 
 @dataclass(frozen=True)
@@ -23,17 +23,28 @@ class SearchSpace:
     encoders: Sequence[str]
     models: Sequence[str]
     settings: Mapping[str, Mapping[str, Any]]
-    most_joined: int
 
     def __post_init__(self) -> None:
-        check_whole("search.most_joined", self.most_joined, 1, 100)
         if not self.encoders or not self.models:
             raise InputError("the search needs at least one encoder and one model")
         for model in self.models:
             check_choice("model to search", model, self.settings)
 
+    def middle(self, model: str) -> Candidate:
+        """All encoders together, with the first or the middle value of each setting. It is hard to beat."""
+        settings = (
+            (
+                name,
+                _rounded((span["low"] * span["high"]) ** 0.5)
+                if isinstance(span, Mapping)
+                else _frozen(span[0]),
+            )
+            for name, span in self.settings[model].items()
+        )
+        return Candidate(tuple(sorted(self.encoders)), model, tuple(settings))
+
     def draw(self, rng: random.Random, model: str) -> Candidate:
-        count = rng.randint(1, min(self.most_joined, len(self.encoders)))
+        count = rng.randint(1, len(self.encoders))
         settings = tuple((name, _draw(rng, span)) for name, span in self.settings[model].items())
         return Candidate(tuple(sorted(rng.sample(list(self.encoders), count))), model, settings)
 
@@ -46,15 +57,20 @@ class SearchSpace:
                 settings[name] = _draw(rng, self.settings[parent.model][name], settings[name])
                 continue
             encoders ^= {rng.choice(rng.choice([self.encoders, other.encoders, parent.encoders]))}
-            if len(encoders) > self.most_joined:
-                encoders.remove(rng.choice(sorted(encoders)))
         return Candidate(tuple(sorted(encoders or other.encoders)), parent.model, tuple(settings.items()))
 
 
 def _draw(rng: random.Random, span: Any, near: Any = None) -> Any:
     if not isinstance(span, Mapping):
-        value = rng.choice(span)
-        return tuple(value) if isinstance(value, list) else value
+        return _frozen(rng.choice(span))
     low, high = math.log(span["low"]), math.log(span["high"])
     value = rng.uniform(low, high) if near is None else rng.gauss(math.log(near), (high - low) / 5)
-    return float(f"{math.exp(min(max(value, low), high)):.2g}")
+    return _rounded(math.exp(min(max(value, low), high)))
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.2g}")
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(value) if isinstance(value, list) else value
