@@ -65,16 +65,16 @@ def run(job: Job, specifications: list[str], format_name: str | None, double: bo
     with job.writing() as stream:
         if delimiter := _DELIMITERS.get(format_name):
             keys = ["id", "position", "residue"] if encode.per_residue else ["id"]
-            texts = job.map(lambda chunk: as_text(work(chunk), delimiter), chunks)
+            texts = job.map(encode, lambda chunk: as_text(work(chunk), delimiter), chunks)
             # The header waits for the first rows, so that bad input prints nothing.
             stream.writelines(
                 chain([text_header(keys + encode.feature_names, delimiter), next(texts, b"")], texts)
             )
         elif format_name == "parquet":
-            write_parquet(stream, encode.feature_names, job.map(work, chunks))
+            write_parquet(stream, encode.feature_names, job.map(encode, work, chunks))
         else:
             folder = Path(job.output).parent if job.output and job.output.endswith(".npz") else None
-            write_npz(stream, encode.feature_names, job.map(work, chunks), folder)
+            write_npz(stream, encode.feature_names, job.map(encode, work, chunks), folder)
 
 
 def _format_of(output: str | None) -> str:

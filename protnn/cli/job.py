@@ -17,6 +17,7 @@ from protnn.errors import InputError
 from protnn.io import Record, read_sequences
 from protnn.io.files import Source, writing
 from protnn.io.sequence_tables import Columns
+from protnn.nn import ESM2
 
 Chunk = TypeVar("Chunk", bound=Sized)
 Result = TypeVar("Result")
@@ -57,12 +58,16 @@ class Job:
         with plain_messages(), writing(self.output, self.source, *other_inputs) as stream:
             yield stream
 
-    def map(self, work: Callable[[Chunk], Result], chunks: Iterable[Chunk]) -> Iterator[Result]:
+    def map(
+        self, model: torch.nn.Module, work: Callable[[Chunk], Result], chunks: Iterable[Chunk]
+    ) -> Iterator[Result]:
         """Work on chunks side by side, which scales better than sharing each one out. Results keep their order."""
         chunks = self._with_progress(chunks)
         threads = self.threads or torch.get_num_threads()
         opening = list(islice(chunks, 2))
-        workers = 1 if len(opening) < 2 else threads if self.device == "cpu" else 2
+        # A language model runs one call at a time, and is large enough to use every thread by itself.
+        alone = len(opening) < 2 or any(isinstance(part, ESM2) for part in model.modules())
+        workers = 1 if alone else threads if self.device == "cpu" else 2
         torch.set_num_threads(max(1, threads // workers))
         if workers == 1:
             yield from map(work, chain(opening, chunks))

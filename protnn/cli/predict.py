@@ -49,7 +49,7 @@ def _topologies(
         )
     posteriors = posteriors or layout.needs_posteriors or bool(plots)
     predict = partial(model.predict_chunk, posteriors=posteriors)
-    proteins: Iterable[Topology] = chain.from_iterable(job.map(predict, model.chunks(job.records())))
+    proteins: Iterable[Topology] = chain.from_iterable(job.map(model, predict, model.chunks(job.records())))
     return map(str.encode, layout.write(_plotting(proteins, plots) if plots else proteins, posteriors))
 
 
@@ -84,7 +84,7 @@ def _labels(job: Job, model: SequencePredictor, format_name: str) -> Iterator[by
         )
         return "".join(delimiter.join(line) + "\n" for line in lines).encode()
 
-    texts = job.map(as_text, model.chunks(job.records()))
+    texts = job.map(model, as_text, model.chunks(job.records()))
     first = next(texts, b"")  # the header waits for it, so that bad input prints nothing
     return chain([] if format_name == "jsonl" else [text_header(names, delimiter)], [first], texts)
 

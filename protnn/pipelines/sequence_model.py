@@ -44,28 +44,28 @@ class SequencePredictor(Module):
         decisions = self.decide(outputs).tolist()
         return [self.classes[index] for index in decisions] if self.classes else decisions
 
-    def predict(self, sequences: Sequences) -> list[Any]:
-        """The name of each sequence's class, or its value."""
-        return self.answers(self._over(sequences, self))
+    def predict(self, sequences: Sequences, **rules: bool) -> list[Any]:
+        """The name of each sequence's class, or its value. `rules` are `remove_gaps` and `allow_nucleotides`."""
+        return self.answers(self._over(as_records(sequences, **rules), self))
 
-    def predict_proba(self, sequences: Sequences) -> Tensor:
+    def predict_proba(self, sequences: Sequences, **rules: bool) -> Tensor:
         """`(sequences, classes)` on the CPU, in the order of `classes`."""
         if not self.classes:
             raise InputError("a regression model gives no probabilities; call predict")
-        return self._over(sequences, self)
+        return self._over(as_records(sequences, **rules), self)
 
-    def places(self, sequences: Sequences) -> Tensor:
+    def places(self, sequences: Sequences, **rules: bool) -> Tensor:
         """`(sequences, 2)`: the 0-based row and column of each sequence's winner on the map."""
         if self.mapper is None:
             raise InputError("only a CPNN or a map has places")
-        return self._over(sequences, self.mapper.locate)
+        return self._over(as_records(sequences, **rules), self.mapper.locate)
 
     def chunks(self, records: Iterable[Record]) -> Iterator[list[Record]]:
         return in_chunks(records, scaled_to(self.device, _VALUES_AT_ONCE, 100), self.features_used + 100)
 
-    def _over(self, sequences: Sequences, work: Callable[[SequenceBatch], Tensor]) -> Tensor:
+    def _over(self, records: Iterable[Record], work: Callable[[SequenceBatch], Tensor]) -> Tensor:
         with self.predicting():
-            batches = map(SequenceBatch.from_records, self.chunks(as_records(sequences)))
+            batches = map(SequenceBatch.from_records, self.chunks(records))
             pieces = [work(batch.send(self.device)).cpu() for batch in batches]
             return torch.cat(pieces) if pieces else work(SequenceBatch.from_records([]).to(self.device)).cpu()
 

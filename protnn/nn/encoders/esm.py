@@ -13,7 +13,7 @@ from protnn.functional.residues import Residues
 from protnn.io.cache import DiskCache
 from protnn.nn.base import has_bfloat16
 from protnn.nn.encoders.base import ResidueEncoder
-from protnn.nn.encoders.language_model import LanguageModel, frozen, load_part
+from protnn.nn.encoders.language_model import IN_USE, LanguageModel, frozen, load_part
 
 _RESIDUES_AT_ONCE = 1 << 13
 
@@ -112,7 +112,7 @@ class ESM2(ResidueEncoder):
                 missing.pop()
                 for _ in range(min(len(missing), 1 + _RESIDUES_AT_ONCE // (len(missing[-1][0]) + 2)))
             ]
-            with torch.autocast(batch.device.type, torch.bfloat16, enabled=low):
+            with IN_USE, torch.autocast(batch.device.type, torch.bfloat16, enabled=low):
                 states = model([codes for _, codes in group], self.layers)
             for (key, codes), rows in zip(group, states, strict=True):
                 rows = rows.cpu()

@@ -15,7 +15,8 @@ from protnn.alphabet import RESIDUES
 from protnn.errors import InputError
 
 LONGEST_PIECE, _OVERLAP = 1022, 200  # it was trained on 1,024 tokens
-_LOADING = threading.Lock()
+IN_USE = threading.Lock()
+"""Held to load or run a shared model, which keeps state for the length that it last saw."""
 
 
 def transformers() -> Any:
@@ -124,7 +125,7 @@ def _pieces(length: int) -> Iterator[tuple[int, int, slice]]:
 
 def frozen(source: str, device: torch.device) -> LanguageModel:
     """One copy for all the encoders that use it."""
-    with _LOADING, torch.inference_mode(False):
+    with IN_USE, torch.inference_mode(False):
         return _frozen(source, device)
 
 
