@@ -1,5 +1,8 @@
 # @package _global_
 # Search encoders, models and settings within the training data, then score the one choice.
+defaults:
+  - override /encoder: []  # any that you choose take the place of search.encoders
+
 task: search
 folds: [0]  # without a test set, the folds to hold out, each with a search of its own
 
@@ -24,7 +27,7 @@ search:
     coupling: {coupling: {max_lag: 6}}
     pseaac: {pseaac: {max_lag: 5}}
     apseaac: {apseaac: {max_lag: 5, weight: 0.1}}
-    # These take part only if all sequences have one length.
+    # These take part only if all sequences, a test set's too, have one length.
     hydropathy_by_position: {properties: {properties: [KYTJ820101], scale: standard}}
     scales_by_position: {properties: {properties: "${search.scales}", scale: standard}}
     residues_by_position: {substitution: {}}

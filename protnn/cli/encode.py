@@ -17,6 +17,7 @@ from protnn.errors import InputError, check_choice
 from protnn.functional.tables import UndefinedError
 from protnn.io import Record
 from protnn.io.feature_files import Block, as_text, text_header, write_npz, write_parquet
+from protnn.io.files import suffix_of
 from protnn.io.inputs import in_chunks
 from protnn.nn.base import scaled_to
 from protnn.nn.encoders import ENCODERS, Concatenate, Encoder, encoder
@@ -78,7 +79,7 @@ def run(job: Job, specifications: list[str], format_name: str | None, double: bo
 
 
 def _format_of(output: str | None) -> str:
-    suffix = Path(re.sub(r"\.(gz|bz2|xz)$", "", output or "")).suffix[1:].lower()
+    suffix = suffix_of(output)
     if suffix and suffix not in (*_FORMATS, "txt"):
         raise InputError(
             f"{output}: end the name in {', '.join('.' + each for each in _FORMATS)}, or pass --format"

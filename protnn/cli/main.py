@@ -60,7 +60,9 @@ def predict(
     model: Annotated[str, typer.Option(help="fast, accurate, or the path of a saved model.")] = "fast",
     format: Annotated[
         str | None,
-        typer.Option(help=f"{', '.join(FORMATS)}; for a classifier tsv, csv or jsonl. Default: tsv."),
+        typer.Option(
+            help=f"{', '.join(FORMATS)}; for a classifier tsv, csv, jsonl. Default: by the output's name."
+        ),
     ] = None,
     output: Output = None,
     posteriors: Annotated[

@@ -1,7 +1,7 @@
 """`protnn predict`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -14,11 +14,13 @@ from protnn.cli.job import Job
 from protnn.errors import InputError, check_choice
 from protnn.io import Record
 from protnn.io.feature_files import text_header
-from protnn.io.files import as_tsv_cell, replacing
+from protnn.io.files import as_tsv_cell, replacing, suffix_of
 from protnn.io.topology_formats import FORMATS
 from protnn.pipelines import HelixScanner, SequencePredictor, TopologyPredictor
 from protnn.pipelines.model_file import load
 from protnn.topology import Region, Topology
+
+_LABEL_FORMATS = ("tsv", "csv", "jsonl")
 
 
 def run(job: Job, model_name: str, format_name: str | None, posteriors: bool, plots: Path | None) -> None:
@@ -26,15 +28,22 @@ def run(job: Job, model_name: str, format_name: str | None, posteriors: bool, pl
     if isinstance(model, SequencePredictor) and model.window:
         model = HelixScanner(model)
     if isinstance(model, TopologyPredictor):
-        texts = _topologies(job, model, format_name or "tsv", posteriors, plots)
+        texts = _topologies(job, model, format_name or _format_of(job.output, FORMATS), posteriors, plots)
     elif not isinstance(model, SequencePredictor):
         raise InputError(f"{model_name} holds a bare {type(model).__name__}, which does not take sequences")
     elif plots:
         raise InputError("--plot draws topologies, and this model gives each sequence one label")
     else:
-        texts = _labels(job, model, format_name or ("csv" if ".csv" in (job.output or "")[-8:] else "tsv"))
+        texts = _labels(job, model, format_name or _format_of(job.output, _LABEL_FORMATS))
     with job.writing(model_name) as stream:
         stream.writelines(texts)
+
+
+def _format_of(output: str | None, choices: Collection[str]) -> str:
+    suffix = suffix_of(output).replace("gff3", "gff").replace("gff", "gff3")
+    if suffix not in choices and suffix in ("csv", "xlsx", "xls", "parquet", "npz", "gff3", "json"):
+        raise InputError(f"{output}: this model cannot write {suffix}; choose from {', '.join(choices)}")
+    return suffix if suffix in choices else "tsv"
 
 
 def _topologies(
@@ -66,7 +75,7 @@ def _plotting(proteins: Iterable[Topology], folder: Path) -> Iterator[Topology]:
 
 
 def _labels(job: Job, model: SequencePredictor, format_name: str) -> Iterator[bytes]:
-    check_choice("format for this model", format_name, ("tsv", "csv", "jsonl"))
+    check_choice("format for this model", format_name, _LABEL_FORMATS)
     names = [
         "id",
         "prediction",

@@ -96,7 +96,10 @@ def _explain(error: HydraException) -> str:
         close = difflib.get_close_matches(found[1], sorted(set(_all_keys()) - {found[1]}))
         hint = f"did you mean {' or '.join(close)}?" if close else "--help shows them all"
         return f"the chosen configs have no setting {found[1]}; {hint}"
-    return message + "; put a value with unusual characters in quotes" * ("Override" in type(error).__name__)
+    quoting = (
+        """; a value with unusual characters needs both kinds of quotes: "data.path='my file (1).csv'\""""
+    )
+    return message + quoting * ("Override" in type(error).__name__)
 
 
 def _all_keys() -> Iterator[str]:

@@ -29,7 +29,7 @@ class Residues(NamedTuple):
         longest = int(lengths.max()) if len(lengths) else 0
         if length is not None and longest > length:
             raise InputError(
-                f"a sequence has {longest} residues, more than length={length}; raise it, or use pooling"
+                f"a sequence has {longest} residues, and this encoder takes at most length={length}"
             )
         inside = torch.arange(longest if length is None else length, device=lengths.device) < lengths[:, None]
         values = self.values.new_zeros(*inside.shape, self.values.shape[1])

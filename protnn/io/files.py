@@ -31,6 +31,11 @@ def name_of(source: Source) -> str:
     return "standard input" if source == "-" else os.fspath(source)
 
 
+def suffix_of(path: str | None) -> str:
+    """`csv` for `a.CSV.gz`."""
+    return Path(re.sub(r"\.(gz|bz2|xz)$", "", path or "")).suffix[1:].lower()
+
+
 def read_lines(source: Source) -> Iterator[str]:
     """Stream a file's lines without their endings. It may be compressed with gzip, bzip2 or xz."""
     return lines_of(read_text(source))

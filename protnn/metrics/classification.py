@@ -13,7 +13,7 @@ class ClassificationScores(Metric):
     """Balanced accuracy, accuracy, MCC, AUROC, sensitivity and specificity.
 
     With two classes the second is the positive one; with more, the last three are means over the classes.
-    A score that needs a class which is absent is NaN.
+    Means are over the classes present, and a score that needs two is NaN if there is one.
     """
 
     full_state_update = False
@@ -42,10 +42,11 @@ class ClassificationScores(Metric):
         reported = [1] if self.classes == 2 else present
         spread = ((total**2 - called @ called) * (total**2 - true @ true)).sqrt()
         areas = [binary_auroc(probabilities[:, k], labels == k) for k in reported if len(present) > 1]
+        contrast = 1.0 if len(present) > 1 else torch.nan
         return {
-            "balanced_accuracy": (right / true)[present].mean(),
+            "balanced_accuracy": contrast * (right / true)[present].mean(),
             "accuracy": right.sum() / total,
-            "mcc": ((right.sum() * total - called @ true) / spread).nan_to_num(0, 0, 0),
+            "mcc": contrast * ((right.sum() * total - called @ true) / spread).nan_to_num(0, 0, 0),
             "auroc": torch.stack(areas).mean() if areas else torch.full_like(spread, torch.nan),
             "sensitivity": (right / true)[reported].mean(),
             "specificity": (1 - (called - right) / (total - true))[reported].mean(),

@@ -29,10 +29,11 @@ class RegressionScores(Metric):
         predictions, labels = dim_zero_cat(self.predictions), dim_zero_cat(self.labels)
         errors, variance = predictions - labels, labels.var(correction=0)
         covariance = ((predictions - predictions.mean()) * (labels - labels.mean())).mean()
+        enough = 1.0 if len(labels) > 2 else torch.nan  # any two points lie on a line
         return {
             "r2": (1 - errors.square().mean() / variance).where(variance > 0, torch.nan),
             "rmse": errors.square().mean().sqrt(),
             "mae": errors.abs().mean(),
-            "pearson": covariance / (variance * predictions.var(correction=0)).sqrt(),
-            "spearman": spearman_corrcoef(predictions, labels),
+            "pearson": enough * covariance / (variance * predictions.var(correction=0)).sqrt(),
+            "spearman": enough * spearman_corrcoef(predictions, labels),
         }

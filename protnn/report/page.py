@@ -2,6 +2,7 @@
 
 import base64
 import io
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,4 +31,6 @@ class Picture:
 
 def render_page(title: str, tables: Sequence[Table], pictures: Iterable[Picture]) -> str:
     template = jinja2.Template(Path(__file__).with_name("page.html").read_text("utf-8"), autoescape=True)
-    return template.render(title=title, tables=tables, pictures=pictures)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # the tables still show such a label
+        return template.render(title=title, tables=tables, pictures=pictures)

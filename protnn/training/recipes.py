@@ -93,6 +93,7 @@ class Recipe:
 
 def _hold_back(family: Tensor, share: float) -> Tensor:
     """Mark whole families, at random, up to a share of the samples."""
+    share *= share * len(family) >= 20  # fewer samples would stop training by chance
     sizes = family.bincount()
     order = torch.randperm(len(sizes))
     order = order[sizes[order] <= share * len(family) / 2]  # one large family must not be the whole part

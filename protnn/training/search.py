@@ -50,7 +50,8 @@ class Trial:
 
 def search(run: Run) -> tuple[list[Table], float]:
     """Fill the run's folder. Returns the tables to print, and the choice's score within the search."""
-    config, samples = run.config, load_samples(run.config)
+    config = run.config
+    samples = load_samples(config, left_out=1 if config["data"].get("test_path") else 2)
     check_report(config["report"])
     study, board = _Search(run, samples), Scoreboard(run, samples)
     tested = len(samples.held_out(TEST))
@@ -111,7 +112,10 @@ class _Search:
         for name in ("trials", "members"):
             check_whole(f"search.{name}", self.settings[name], 1, 100_000)
         self.batch = SequenceBatch.from_strings(samples.table["sequence"].tolist(), allow_nucleotides=True)
-        self.encoders = _usable_encoders(self.settings["encoders"], self.batch.lengths.unique().tolist())
+        chosen = {name: {name: options} for name, options in run.config.get("encoder", {}).items()}
+        self.encoders = _usable_encoders(
+            chosen or self.settings["encoders"], self.batch.lengths.unique().tolist()
+        )
         models = list(run.config.get("model", {}))
         self.space = SearchSpace(list(self.encoders), models, self.settings["models"])
         for model in models:

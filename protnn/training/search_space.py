@@ -26,7 +26,9 @@ class SearchSpace:
 
     def __post_init__(self) -> None:
         if not self.encoders or not self.models:
-            raise InputError("the search needs at least one encoder and one model")
+            raise InputError(
+                "the search needs a model, and an encoder that gives one vector for each sequence"
+            )
         for model in self.models:
             check_choice("model to search", model, self.settings)
 

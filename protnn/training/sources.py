@@ -12,7 +12,8 @@ from protnn.training.user_data import UserData
 from protnn.training.windows import cut_segments
 
 
-def load_samples(config: Mapping[str, Any], needs_labels: bool = True) -> Samples:
+def load_samples(config: Mapping[str, Any], needs_labels: bool = True, left_out: int = 1) -> Samples:
+    """Every class must outlast leaving `left_out` folds out of training."""
     data, segments = config["data"], config["segments"]
     if data["name"] in ("table", "fasta"):
         source = build(UserData, data)
@@ -22,10 +23,10 @@ def load_samples(config: Mapping[str, Any], needs_labels: bool = True) -> Sample
         samples = Samples(data["name"], table, segments["window"], segments["largest_ratio"])
     if needs_labels and samples.classes:
         spread = samples.table.query("fold >= 0").groupby("label", observed=False)["fold"].nunique()
-        if spread.min() < 2:
+        if spread.min() <= left_out:
             raise InputError(
-                f"the class {spread.idxmin()} lies in one fold, so it cannot be cross-validated; "
-                "it needs at least two unrelated sequences"
+                f"the class {spread.idxmin()} lies in {'one fold' if spread.min() < 2 else 'two folds'}, too few "
+                f"to cross-validate; it needs at least {left_out + 1} unrelated sequences"
             )
     return samples
 

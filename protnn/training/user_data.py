@@ -1,16 +1,17 @@
 """A user's own sequences and labels, split so that relatives stay together."""
 
 import re
+import warnings
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from protnn.errors import InputError, check_choice, check_whole
+from protnn.errors import InputError, InputWarning, check_choice, check_whole
 from protnn.io.files import read_lines
 from protnn.io.label_files import Labelled, read_class_files, read_label_table
 from protnn.io.sequence_tables import Columns
@@ -23,7 +24,9 @@ from protnn.training.settings import build
 MOST_CLASSES = 100
 _MOST_NUMBERED_CLASSES = 10
 _NUMBER = re.compile(r"[+\u2212-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
-_NEGATIVE = re.compile(r"(?i)(non|not?\b|neg|false|in(act|ert|sol)|control|decoy)")
+_NEGATIVE = re.compile(
+    r"(?i)non|no(?![a-z])|not|neg|false|in(act|ert|sol|stab)|un|control|decoy|low|random|benign|safe|-$"
+)
 
 
 @dataclass(frozen=True)
@@ -51,12 +54,14 @@ class UserData:
 
     def unlabelled(self) -> Samples:
         """For clustering, which needs no folds. Any labels are only carried along."""
-        table = pd.DataFrame(self._read(self.path, needs_labels=False), columns=Labelled._fields)
+        table = pd.DataFrame(self._read(self.path, needs_labels=False)[0], columns=Labelled._fields)
         return Samples(self._title, table.assign(fold=0, family=table.index).astype({"label": "category"}))
 
     def samples(self, seed: int) -> Samples:
-        training = self._read(self.path, needs_labels=True)
-        test = self._read(self.test_path, needs_labels=True) if self.test_path else []
+        training, column = self._read(self.path, needs_labels=True)
+        # A test set is never split, so it needs no groups.
+        ungrouped, known = replace(self, group_column=None, clusters=None), {each.label for each in training}
+        test = ungrouped._read(self.test_path, True, known)[0] if self.test_path else []
         table = pd.DataFrame(training + test, columns=Labelled._fields)
         table["label"] = self._labels(training, test)
         relatedness = build(Relatedness, self.relatedness)
@@ -64,19 +69,35 @@ class UserData:
         family = self._families(training, relatedness)
         labels = table["label"][: len(training)]
         strata = labels.cat.codes if labels.dtype == "category" else labels.rank(pct=True) * 9.99 // 2
-        table["fold"] = [*assign_folds(family, strata.tolist(), self.folds, seed), *[TEST] * len(test)]
-        joint = self._families(training + test, relatedness) if test else family
+        table["fold"] = [
+            *assign_folds(family, strata.tolist(), self._fold_count(labels, family), seed),
+            *[TEST] * len(test),
+        ]
+        joint = ungrouped._families(training + test, relatedness) if test else family
         table["family"] = family + [len(table) + each for each in joint[len(training) :]]
-        return Samples(self._title, table.drop(columns=["group", "row"]), audit=[_audit(table, joint)])
+        return Samples(
+            self._title, table.drop(columns=["group", "row"]), audit=[_audit(table, joint, column)]
+        )
 
     @property
     def _title(self) -> str:
         return Path(self.path).name if isinstance(self.path, str) else "FASTA files"
 
-    def _read(self, path: Any, needs_labels: bool) -> list[Labelled]:
+    def _fold_count(self, labels: pd.Series, family: list[int]) -> int:
+        """Of two classes, a fold that lacked one could not be scored."""
+        if labels.dtype != "category" or len(labels.cat.categories) != 2:
+            return self.folds
+        spread = pd.Series(family).groupby(labels, observed=False).nunique()
+        if not 2 <= spread.min() < self.folds:
+            return self.folds
+        message = f"the class {spread.idxmin()} has only {spread.min()} families, so there are as many folds"
+        warnings.warn(message, InputWarning, 2)
+        return int(spread.min())
+
+    def _read(self, path: Any, needs_labels: bool, known: Collection[str] = ()) -> tuple[list[Labelled], str]:
         rules = {"remove_gaps": self.remove_gaps, "allow_nucleotides": self.allow_nucleotides}
         if self.name == "fasta":
-            return read_class_files(path, **rules)
+            return read_class_files(path, known, **rules), ""
         names = self.sequence_column, self.id_column, self.label_column, self.group_column
         columns = Columns(*names, spelling="data.{}_column")
         return read_label_table(Path(str(path)).expanduser(), columns, needs_labels, **rules)
@@ -97,7 +118,8 @@ class UserData:
         names = [re.sub(r"^([+-]?\d+)[.,]0+$", r"\1", each.label) for each in training + test]
         classes = self._classes(Counter(names[: len(training)]))
         for name in sorted(set(names) - set(classes)):
-            raise InputError(f"{self.test_path}: the class {name!r} is not among {', '.join(classes)}")
+            hint = "; name each file's class, as in {class:file}" * (self.name == "fasta")
+            raise InputError(f"{self.test_path}: the class {name!r} is not among {', '.join(classes)}{hint}")
         return pd.Categorical(names, classes)
 
     def _classes(self, counts: Counter[str]) -> list[str]:
@@ -113,8 +135,11 @@ class UserData:
                 )
         classes = sorted(counts, key=lambda name: (not _NEGATIVE.match(name), name.zfill(9 * name.isdigit())))
         if self.positive is not None:
-            check_choice("positive class", str(self.positive), classes)
-            classes.sort(key=lambda name: name == str(self.positive))
+            positive = spellings.get(
+                str(self.positive).casefold(), str(self.positive)
+            )  # Hydra reads TRUE as True
+            check_choice("positive class", positive, classes)
+            classes.sort(key=lambda name: name == positive)
         return classes
 
     def _families(self, rows: Sequence[Labelled], relatedness: Relatedness) -> list[int]:
@@ -142,7 +167,7 @@ def _cluster_names(rows: Sequence[Labelled], path: str) -> list[str]:
     return names
 
 
-def _audit(table: pd.DataFrame, joint_families: list[int]) -> Table:
+def _audit(table: pd.DataFrame, joint_families: list[int], label_column: str) -> Table:
     tested = (table["fold"] == TEST).to_numpy()
     training, test, joint = table[~tested], table[tested], np.array(joint_families)
     counts = {"Training sequences": len(training)}
@@ -154,12 +179,16 @@ def _audit(table: pd.DataFrame, joint_families: list[int]) -> Table:
         "Duplicates of an earlier sequence": training["sequence"].duplicated().sum(),
         "Sequences with conflicting labels": (table.groupby("sequence")["label"].nunique() > 1).sum(),
     }
-    note = "Each family lies in one fold."
+    classes = list(table["label"].cat.categories) if table["label"].dtype == "category" else []
+    note = f"The labels are the column {label_column} (data.label_column), " * bool(label_column)
+    note += f"read as {'classes' if classes else 'numbers'} (data.task).\n" * bool(label_column)
+    note += f"The positive class is {classes[1]} (data.positive).\n" if len(classes) == 2 else ""
+    note += "Each family lies in one fold."
     if len(test):
         counts |= {
             "Test sequences": len(test),
             "identical to a training sequence": test["sequence"].isin(training["sequence"]).sum(),
-            "in a family with one": np.isin(joint[tested], joint[~tested]).sum(),
+            "related to one": np.isin(joint[tested], joint[~tested]).sum(),
         }
         note += " Test sequences with relatives in training flatter the test score."
     return Table("The data", ["", "Count"], [[name, f"{count:,}"] for name, count in counts.items()], note)

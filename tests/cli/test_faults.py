@@ -61,10 +61,10 @@ def test_an_interruption(fasta, earlier, how):
 
 def test_a_late_error_and_the_input_as_output(command, write, fasta, earlier, proteins):
     late = write(f"{proteins['hairpin']}\n" * 3000 + "MK%\n")
-    assert "'%'" in command("predict", late, "-o", earlier, fails=True)
+    assert "'%'" in command("predict", late, "--format", "tsv", "-o", earlier, fails=True)
     assert contents(earlier) == {"result.csv": "earlier"}
     (link := fasta.with_name("link.csv")).symlink_to(fasta)
-    assert "would replace the input" in command("predict", fasta, "-o", link, fails=True)
+    assert "would replace the input" in command("predict", fasta, "--format", "tsv", "-o", link, fails=True)
     assert "would replace the input" in command("encode", fasta, "-e", "ctd", "-o", link, fails=True)
 
 

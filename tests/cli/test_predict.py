@@ -123,6 +123,11 @@ def test_plots_stay_in_their_folder(command, write, proteins, tmp_path):
     assert imread(path).std() > 0.1
 
 
+def test_the_outputs_name_chooses_the_format(command, fasta, tmp_path):
+    command("predict", fasta, "-o", tmp_path / "found.gff.gz")
+    assert gzip.decompress((tmp_path / "found.gff.gz").read_bytes()).startswith(b"##gff-version 3")
+
+
 def test_pipes(fasta, proteins):
     done = subprocess.run(
         [*PROTNN, "predict", "-"], input=gzip.compress(fasta.read_bytes()), capture_output=True
@@ -145,6 +150,7 @@ def test_help_and_import_load_nothing_heavy():
     ("options", "message"),
     [
         (["--format", "gff"], "did you mean gff3"),
+        (["-o", "found.xlsx"], "cannot write xlsx"),
         (["--model", "fats"], "bundled models are fast and accurate"),
         (["--device", "gpu"], "choose cpu, cuda"),
         (["--shard", "0/2"], "i from 1 to n"),

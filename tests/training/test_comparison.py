@@ -170,5 +170,8 @@ def test_every_config_builds(configure, path):
     if path.stem == "esm2":
         config["encoder"]["esm2"]["width"] = 480  # spares asking the hub
     run, reduction = Run(None, config | {"trainer": configure()["trainer"]}), Reduction(**config["reduction"])
-    encoders = sources.load_encoders(config).values()
+    searched = [
+        protnn.encoder(each) for each in config.get("search", {}).get("encoders", {}).values() if each
+    ]
+    encoders = searched or sources.load_encoders(config).values()
     assert [Recipe(run, *model, each, reduction) for each in encoders for model in config["model"].items()]

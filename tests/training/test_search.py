@@ -16,7 +16,7 @@ def test_only_the_choice_meets_the_test_set_which_has_no_say(train, table, pepti
         ("spoiled", test.assign(label="oily", sequence=test["sequence"].str[::2])),
     ):
         rows.to_csv(tmp_path / f"{name}.csv", index=False)
-        train(*table, *QUICK, f"data.test_path={tmp_path / name}.csv", name=name, report=name == "true")
+        train(*table[:2], *QUICK, f"data.test_path={tmp_path / name}.csv", name=name, report=name == "true")
     assert len({(tmp_path / name / "search.csv").read_text() for name in ("true", "spoiled")}) == 1
     assert len(pd.read_csv(tmp_path / "true/search.csv")) == 8
     found = pd.read_csv(tmp_path / "true/predictions.csv", keep_default_na=False)
@@ -29,7 +29,7 @@ def test_only_the_choice_meets_the_test_set_which_has_no_say(train, table, pepti
 
 
 def test_a_search_for_a_regression(train, table):
-    assert train(*table, *QUICK, "data.label_column=potency", "model=svm")[1]["r2"].item() > 0.5
+    assert train(*table[:2], *QUICK, "data.label_column=potency", "model=svm")[1]["r2"].item() > 0.5
 
 
 @pytest.mark.parametrize(

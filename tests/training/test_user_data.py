@@ -174,3 +174,38 @@ def test_clustering_finds_the_kinds(train, table, peptides, tmp_path, of):
     model = protnn.load(tmp_path / "run/models/composition-som.safetensors")
     assert model.predict(peptides["sequence"]) == found["prediction"].tolist()
     assert torch.equal(model.places(peptides["sequence"])[:, 0] + 1, torch.tensor(found["row"]))
+
+
+@pytest.mark.parametrize(
+    "pair", ["not_binder binder", "NotAMP AMP", "- +", "low high", "FALSE TRUE", "unstable stable", "2 10"]
+)
+def test_the_positive_class_is_the_expected_one_and_is_named(peptides, tmp_path, pair):
+    negative, positive = pair.split()
+    peptides[:20].assign(label=[positive, negative] * 10).to_csv(tmp_path / "two.csv", index=False)
+    found = samples(tmp_path / "two.csv")
+    assert found.classes == [negative, positive]
+    assert (
+        f"column label (data.label_column), read as classes (data.task).\nThe positive class is {positive} "
+        in found.audit[0].note
+    )
+    assert samples(tmp_path / "two.csv", positive=negative.title()).classes == [positive, negative]
+
+
+def test_a_rare_class_is_in_every_fold(train, table, peptides, tmp_path):
+    peptides[:30].assign(label=[1] * 3 + [0] * 27).to_csv(tmp_path / "peptides.csv", index=False)
+    peptides[30:40].assign(label=0).to_csv(tmp_path / "test.csv", index=False)
+    with pytest.warns(protnn.InputWarning, match="only 3 families"):
+        results = train(*table, "model=svm", f"data.test_path={tmp_path / 'test.csv'}")[1]
+    assert results["balanced_accuracy"].isna().tolist() == [False, False, False, True]
+
+
+def test_a_test_set_need_not_have_every_class(peptides, write):
+    def file(name, rows):
+        return str(write("\n".join(rows["sequence"]), name))
+
+    training = [
+        file(f"{name}.fa", peptides[n:60:3]) for n, name in enumerate(["type_a", "non_type_a", "other"])
+    ]
+    found = UserData("fasta", training, file("new_non_type_a.fa", peptides[60:65])).samples(0)
+    assert set(found.table["label"][60:]) == {"non_type_a"}
+    assert len(UserData("fasta", {"x": training[:2], "y": training[2]}).samples(0).table) == 60
