@@ -17,6 +17,7 @@ join_encoders: false  # true joins the encoders side by side, instead of compari
 segments:  # how labelled proteins are cut for classifiers
   window: 20
   cut: centred  # or paper, whose helices keep their own length
+  context: true  # in a comparison, ESM-2 sees each window within its protein
   largest_ratio: 4  # train on at most this many loops for each helix; null for all. Scoring uses all.
 
 report:

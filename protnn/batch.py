@@ -94,6 +94,13 @@ class SequenceBatch:
         offsets = self.offsets[start : stop + 1]
         return SequenceBatch(self.codes[offsets[0] : offsets[-1]], offsets - offsets[0])
 
+    def spans(self, starts: Tensor, lengths: Tensor) -> tuple["SequenceBatch", Tensor]:
+        """The stretches of `codes` that begin at `starts`, and the index in `codes` of each of their residues."""
+        offsets = torch.nn.functional.pad(lengths.cumsum(0), (1, 0))
+        shifts = (starts - offsets[:-1]).repeat_interleave(lengths)
+        rows = shifts + torch.arange(len(shifts), device=self.device)
+        return SequenceBatch(self.codes[rows], offsets), rows
+
     def owners(self) -> Tensor:
         """The index of the sequence that each residue belongs to."""
         return torch.repeat_interleave(self.lengths, output_size=len(self.codes))

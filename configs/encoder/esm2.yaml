@@ -2,6 +2,6 @@ esm2:
   model: facebook/esm2_t12_35M_UR50D
   layers: [-1]
   length: null
-  pooling: null
-  precision: float32
+  pooling: mean  # or max; null joins the rows of all positions
+  precision: auto
   cache: true

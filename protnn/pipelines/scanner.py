@@ -7,7 +7,7 @@ from protnn.batch import SequenceBatch, Windows
 from protnn.errors import InputError
 from protnn.functional.grammar import Grammar
 from protnn.kernels import best_path, path_sums
-from protnn.pipelines.sequence_model import SequencePredictor
+from protnn.pipelines.sequence_model import SequenceModel, SequencePredictor
 from protnn.pipelines.topology import TopologyPredictor
 from protnn.topology import Region
 
@@ -35,6 +35,8 @@ class HelixScanner(TopologyPredictor):
             raise InputError("only a classifier trained on loop and helix windows can scan proteins")
         super().__init__(classifier=classifier, margin=margin)
         self.classifier, self.margin, self.window = classifier, margin, classifier.window
+        if isinstance(classifier, SequenceModel) and classifier.in_context:
+            self.residues_at_once = 1 << 12
         # A little shorter than the window, because neighbouring helices often share theirs.
         length = max(_VOTERS + 2, self.window * 9 // 10)
         grammar = Grammar()
@@ -52,14 +54,20 @@ class HelixScanner(TopologyPredictor):
         codes, width = batch.codes, self.window
         if len(codes) < width:
             return self.moves.new_full(codes.shape, -torch.inf)
-        # The batch is scanned as one long protein; the windows that span two are then never looked up.
-        step = max(width, _FEATURES_AT_ONCE // self.classifier.features_used)
-        pieces = (codes[start : start + step + width - 1] for start in range(0, len(codes) - width + 1, step))
-        helix = torch.cat([self.classifier(Windows.over(piece, width))[:, 1] for piece in pieces])
         owners = batch.owners()
         first, last = batch.offsets[owners], batch.offsets[owners + 1] - width
-        starts = (torch.arange(len(codes), device=codes.device) - width // 2).clamp(first, last)
-        return helix.float().logit(1e-3)[starts.clamp(min=0)].where(first <= last, -torch.inf)
+        starts = (torch.arange(len(codes), device=codes.device) - width // 2).clamp(first, last).clamp(min=0)
+        if isinstance(model := self.classifier, SequenceModel) and model.in_context:
+            features = model.encoder.in_context(batch, starts, torch.full_like(starts, width))
+            helix = model.from_features(features)[:, 1]
+        else:
+            # The batch is scanned as one long protein; the windows that span two are then never looked up.
+            step = max(width, _FEATURES_AT_ONCE // model.features_used)
+            pieces = (
+                codes[start : start + step + width - 1] for start in range(0, len(codes) - width + 1, step)
+            )
+            helix = torch.cat([model(Windows.over(piece, width))[:, 1] for piece in pieces])[starts]
+        return helix.float().logit(1e-3).where(first <= last, -torch.inf)
 
     def decode(self, batch: SequenceBatch, posteriors: bool) -> tuple[Tensor, Tensor | None]:
         scores = torch.nn.functional.pad(

@@ -73,7 +73,8 @@ class SequencePredictor(Module):
 class SequenceModel(SequencePredictor):
     """An encoder, its scaling, perhaps a reduction, and a network.
 
-    `window` is the length of the protein segments that it was trained on, if it was.
+    `window` is the length of the protein segments that it was trained on, if it was. With `in_context`, they were
+    encoded within their proteins, so it can only scan whole ones.
     """
 
     name = "sequence_model"
@@ -86,14 +87,17 @@ class SequenceModel(SequencePredictor):
         reduction: Projection | None = None,
         threshold: float = 0.5,
         window: int | None = None,
+        in_context: bool = False,
     ) -> None:
         parts = {"encoder": encoder, "network": network, "reduction": reduction}
-        super().__init__(**parts, classes=list(classes), threshold=threshold, window=window)
+        super().__init__(
+            **parts, classes=list(classes), threshold=threshold, window=window, in_context=in_context
+        )
         self.encoder, self.scaling = encoder, Standardise(encoder.out_features)
         self.reduction, self.network = reduction, network
         self.target_scaling = None if classes else Standardise(1)
         self.classes, self.threshold, self.window = list(classes), threshold, window
-        self.features_used = encoder.out_features
+        self.features_used, self.in_context = encoder.out_features, in_context
 
     @property
     def kohonen(self) -> KohonenLayer | None:
@@ -109,6 +113,10 @@ class SequenceModel(SequencePredictor):
         return (self.reduction or self.encoder).feature_names
 
     def forward(self, batch: SequenceBatch) -> Tensor:
+        if self.in_context:
+            raise InputError(
+                "this model reads windows within their proteins; use protnn predict or HelixScanner"
+            )
         return self.from_features(self.encoder(batch))
 
     def prepare(self, features: Tensor) -> Tensor:

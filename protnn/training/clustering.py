@@ -10,7 +10,6 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 from torch import Tensor
 
-from protnn.batch import SequenceBatch
 from protnn.errors import InputError, check_whole
 from protnn.nn import ClusterMap
 from protnn.pipelines import SequenceModel
@@ -40,14 +39,13 @@ def cluster(run: Run) -> tuple[list[Table], float]:
     samples = Samples(
         given.name, given.table.assign(label=pd.Categorical(names[:1] * len(given.table), names))
     )
-    batch = SequenceBatch.from_strings(samples.table["sequence"].tolist(), allow_nucleotides=True)
     ((name, encoder),) = load_encoders({**config, "join_encoders": True}).items()
-    encoder = encoder.for_lengths(batch.lengths.unique().tolist())
+    encoder = encoder.for_lengths(samples.lengths)
     recipe = Recipe(run, "som", config["map"] | {"kind": "som", "on": settings["of"]}, encoder, reduction)
 
     with run.working():
         run.check_data(samples.table)
-        features = encoder.to(run.device)(batch.to(run.device))
+        features = samples.encode(encoder, run.device)
         model = run.model(f"{name}-som", partial(_train, recipe, samples, features, settings))
         x, layer = model.prepare(features), model.network.kohonen
         found = pd.Categorical.from_codes(model.network(x).numpy(force=True), names)

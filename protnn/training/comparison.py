@@ -9,7 +9,6 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from protnn.batch import SequenceBatch
 from protnn.errors import InputError
 from protnn.pipelines import SequenceModel
 from protnn.report.comparison import Comparison, comparison_page
@@ -31,8 +30,7 @@ def compare(run: Run) -> tuple[list[Table], float]:
     config, encoders = run.config, load_encoders(run.config)
     check_report(config["report"])
     reduction, samples = build(Reduction, config["reduction"]), load_samples(config)
-    batch = SequenceBatch.from_strings(samples.table["sequence"].tolist(), allow_nucleotides=True)
-    encoders = {name: each.for_lengths(batch.lengths.unique().tolist()) for name, each in encoders.items()}
+    encoders = {name: each.for_lengths(samples.lengths) for name, each in encoders.items()}
     recipes = {
         (encoder, name): Recipe(run, name, settings, each, reduction)
         for encoder, each in encoders.items()
@@ -44,13 +42,13 @@ def compare(run: Run) -> tuple[list[Table], float]:
 
     with run.working():
         run.check_data(samples.table)
-        features = {name: each.to(run.device)(batch.to(run.device)) for name, each in encoders.items()}
+        features = {name: samples.encode(each, run.device) for name, each in encoders.items()}
         models = {
             names: study.examine(names, recipe, features[names[0]])
             for names, recipe in run.progress.track(recipes.items(), description="Comparing")
         }
         if samples.window and config["segments"]["cut"] == "paper":
-            study.score_length_alone(batch.lengths)
+            study.score_length_alone(samples.batch.lengths)
         results, predictions = study.board.results, study.board.predictions
         tables = [*samples.audit, *score_tables(samples.name, results, predictions, config["published"])]
         rows = samples.training(config["seed"])

@@ -86,7 +86,15 @@ class Recipe:
         data = FeatureData(x, y, validation, learner.rows_in_a_step, learner.shuffle, self.run.team)
         fit(self.run, name, learner, data, log)
         network: Any = learner.network
-        model = SequenceModel(self.encoder, network, classes, reduction, self.threshold, samples.window)
+        model = SequenceModel(
+            self.encoder,
+            network,
+            classes,
+            reduction,
+            self.threshold,
+            samples.window,
+            samples.context and self.encoder.sees_context,
+        )
         model.scaling, model.target_scaling = scaling, target_scaling
         return model.to(device).eval(), learner.history
 

@@ -9,6 +9,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from protnn.batch import SequenceBatch
+from protnn.nn import Encoder
 from protnn.report.table import Table
 
 Rows = NDArray[np.intp]
@@ -21,13 +23,14 @@ TEST = -1
 class Samples:
     """`table` has `id`, `sequence`, `label`, `fold` and `family`. Labels are categories, or numbers to regress.
 
-    `window` and `largest_ratio` belong to segments cut from proteins. `audit` describes a user's data.
+    `window`, `largest_ratio` and `context` belong to segments cut from proteins. `audit` describes a user's data.
     """
 
     name: str
     table: pd.DataFrame
     window: int | None = None
     largest_ratio: float | None = None
+    context: bool = False
     audit: list[Table] = field(default_factory=list)
 
     @cached_property
@@ -43,6 +46,24 @@ class Samples:
     @cached_property
     def families(self) -> NDArray[np.intp]:
         return pd.factorize(self.table["family"])[0]
+
+    @cached_property
+    def batch(self) -> SequenceBatch:
+        return SequenceBatch.from_strings(self.table["sequence"].tolist(), allow_nucleotides=True)
+
+    @cached_property
+    def lengths(self) -> list[int]:
+        return self.batch.lengths.unique().tolist()
+
+    def encode(self, encoder: Encoder, device: torch.device) -> Tensor:
+        if not (self.context and encoder.sees_context):
+            return encoder.to(device)(self.batch.to(device))
+        column = self.table["protein"].cat
+        proteins = SequenceBatch.from_strings(column.categories.tolist(), allow_nucleotides=True)
+        starts = proteins.offsets[column.codes.tolist()] + torch.tensor(self.table["start"].tolist())
+        return encoder.to(device).in_context(
+            proteins.to(device), starts.to(device), self.batch.lengths.to(device)
+        )
 
     @property
     def folds(self) -> list[int]:

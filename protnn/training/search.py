@@ -78,7 +78,7 @@ def search(run: Run) -> tuple[list[Table], float]:
         results, predictions, rows = board.results, board.predictions, samples.training(config["seed"])
         tables = [*samples.audit, _choice_table(log), *score_tables(samples.name, results, predictions)]
         shown = model.mapper or model.members[0]
-        features = {"auto": shown.encoder(study.batch)[rows].cpu()}
+        features = {"auto": samples.encode(shown.encoder, run.device)[rows].cpu()}
         exhibit = Exhibit(samples.table.iloc[rows], features, {("auto", "member"): shown})
         outcome = Comparison(samples.name, tables, predictions, None, exhibit, config["report"]["mds"])
         run.finish(results, predictions, partial(comparison_page, outcome))
@@ -111,19 +111,17 @@ class _Search:
         self.seed, self.reduction = run.config["seed"], build(Reduction, run.config["reduction"])
         for name in ("trials", "members"):
             check_whole(f"search.{name}", self.settings[name], 1, 100_000)
-        self.batch = SequenceBatch.from_strings(samples.table["sequence"].tolist(), allow_nucleotides=True)
         chosen = {name: {name: options} for name, options in run.config.get("encoder", {}).items()}
-        self.encoders = _usable_encoders(
-            chosen or self.settings["encoders"], self.batch.lengths.unique().tolist()
-        )
+        self.encoders = _usable_encoders(chosen or self.settings["encoders"], samples.lengths)
         models = list(run.config.get("model", {}))
         self.space = SearchSpace(list(self.encoders), models, self.settings["models"])
         for model in models:
             self._recipe(self.space.middle(model))
 
     def encode(self) -> None:
-        self.batch = self.batch.to(self.run.device)
-        self.features = {name: each.to(self.run.device)(self.batch) for name, each in self.encoders.items()}
+        self.features = {
+            name: self.samples.encode(each, self.run.device) for name, each in self.encoders.items()
+        }
 
     def explore(self, outer: int) -> list[Trial]:
         """Each model starts from the middle. A quarter of the trials are random, and the rest vary their model's best so far."""

@@ -20,7 +20,13 @@ def load_samples(config: Mapping[str, Any], needs_labels: bool = True, left_out:
         samples = source.samples(config["seed"]) if needs_labels else source.unlabelled()
     else:
         table = cut_segments(datasets.load(data), segments["window"], segments["cut"])
-        samples = Samples(data["name"], table, segments["window"], segments["largest_ratio"])
+        samples = Samples(
+            data["name"],
+            table,
+            segments["window"],
+            segments["largest_ratio"],
+            segments["context"] and config["task"] == "compare",
+        )
     if needs_labels and samples.classes:
         spread = samples.table.query("fold >= 0").groupby("label", observed=False)["fold"].nunique()
         if spread.min() <= left_out:

@@ -12,7 +12,7 @@ CLASSES = ("loop", "helix")
 
 
 def cut_segments(entries: Iterable[Entry], window: int = 20, cut: str = "centred") -> pd.DataFrame:
-    """A row for each segment, with its `id`, `sequence`, `label`, `fold` and `family`.
+    """A row for each segment, with its `id`, `sequence`, `label`, `fold`, `family`, `protein` and `start`.
 
     Loops give windows that do not overlap. The "centred" cut takes a window around each helix's middle. The
     "paper" cut keeps each helix's own length, which gives its label away to any descriptor that counts.
@@ -26,15 +26,17 @@ def cut_segments(entries: Iterable[Entry], window: int = 20, cut: str = "centred
             label,
             entry.fold,
             entry.family,
+            entry.protein.sequence,
+            start,
         )
         for entry in entries
         if Region.HELIX in entry.protein.labels
         for start, end, label in _spans(entry.protein, window, cut)
     ]
-    table = pd.DataFrame(rows, columns=["id", "sequence", "label", "fold", "family"])
+    table = pd.DataFrame(rows, columns=["id", "sequence", "label", "fold", "family", "protein", "start"])
     if missing := set(CLASSES) - set(table["label"]):
         raise InputError(f"the data gives no {' or '.join(sorted(missing))} segments of {window} residues")
-    return table.astype({"label": pd.CategoricalDtype(CLASSES)})
+    return table.astype({"label": pd.CategoricalDtype(CLASSES), "protein": "category"})
 
 
 def _spans(protein: LabelledProtein, window: int, cut: str) -> Iterator[tuple[int, int, str]]:

@@ -1,3 +1,4 @@
+import random
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ import protnn
 from protnn import InputError
 from protnn.cli.train import CONFIGS
 from protnn.nn.encoders import ENCODERS
+from protnn.pipelines import HelixScanner
 from protnn.training import sources
 from protnn.training.recipes import Recipe
 from protnn.training.reduction import Reduction
@@ -175,3 +177,27 @@ def test_every_config_builds(configure, path):
     ]
     encoders = searched or sources.load_encoders(config).values()
     assert [Recipe(run, *model, each, reduction) for each in encoders for model in config["model"].items()]
+
+
+def test_a_language_model_sees_windows_within_their_proteins(train, language_model, write, tmp_path):
+    rng, loop, helix = random.Random(0), "DEKSGTNQRP", "LIVAFG"
+    made = [
+        "".join(rng.choice(letters) for letters in [loop] * 22 + [helix] * 20 + [loop] * 8) for _ in range(12)
+    ]
+    path = write("".join(f">p{n}\n{text}\n{'I' * 22}{'M' * 20}{'O' * 8}\n" for n, text in enumerate(made)))
+    train(
+        "data=annotated",
+        f"data.path={path}",
+        "data.folds=2",
+        "encoder=esm2",
+        f"encoder.esm2.model={language_model}",
+        "model=svm",
+    )
+    model = protnn.load(tmp_path / "run/models/esm2-svm-fold0.safetensors")
+    row = pd.read_csv(tmp_path / "run/predictions.csv").query("fold == 0 and label == 'helix'").iloc[0]
+    whole = protnn.SequenceBatch.from_strings(made[int(row["id"][1:].split("/")[0])])
+    pooled = model.encoder.encode_residues(whole, torch.float32).values[22:42].mean(0, keepdim=True)
+    assert float(model.from_features(pooled)[0, 1]) == pytest.approx(row["p_helix"], abs=1e-3)
+    assert float(HelixScanner(model).log_odds(whole)[32].sigmoid()) == pytest.approx(row["p_helix"], abs=2e-3)
+    with pytest.raises(InputError, match="within their proteins"):
+        model.predict(row["sequence"])

@@ -27,6 +27,9 @@ class Encoder(Module):
     takes_probabilities = False
     """Whether it also takes `(sequences, length, 20)` residue probabilities, and passes gradients to them."""
 
+    sees_context = False
+    """Whether a residue's features depend on the rest of its protein."""
+
     kinds: ClassVar[dict[str, type["Encoder"]]] = {}
     """Every encoder that can be built from plain options, by name."""
 
@@ -66,6 +69,10 @@ class Encoder(Module):
 
     def encode(self, batch: Any, dtype: torch.dtype) -> Any:
         raise NotImplementedError
+
+    def in_context(self, proteins: SequenceBatch, starts: Tensor, lengths: Tensor) -> Tensor:
+        """A vector for each of `proteins.spans`, as it looks within its protein."""
+        return self(proteins.spans(starts, lengths)[0])
 
     def for_lengths(self, lengths: Iterable[int]) -> "Encoder":
         """An encoder that gives one vector for each of these sequences."""
@@ -110,8 +117,16 @@ class ResidueEncoder(Encoder):
 
     def encode(self, batch: SequenceBatch, dtype: torch.dtype) -> Any:
         residues = self.encode_residues(batch, dtype)
-        if self.per_residue:
-            return residues
+        return residues if self.per_residue else self._vectors(residues)
+
+    def in_context(self, proteins: SequenceBatch, starts: Tensor, lengths: Tensor) -> Tensor:
+        whole, vectors = self.encode_residues(proteins, self._precision.dtype), []
+        for piece in zip(starts.split(1024), lengths.split(1024), strict=True):
+            spans, rows = proteins.spans(*piece)
+            vectors.append(self._vectors(Residues(whole.values[rows], whole.mask[rows], spans.offsets)))
+        return torch.cat(vectors)
+
+    def _vectors(self, residues: Residues) -> Tensor:
         return residues.pooled(self.pooling) if self.pooling else residues.padded(self.length)[0].flatten(1)
 
     def encode_residues(self, batch: SequenceBatch, dtype: torch.dtype) -> Residues:
@@ -150,6 +165,10 @@ class Concatenate(Encoder):
         self.encoders: Any = nn.ModuleList(encoders)
         self.takes_probabilities = all(each.takes_probabilities for each in encoders)
         self.per_residue = any(each.per_residue for each in encoders)
+        self.sees_context = any(each.sees_context for each in encoders)
+
+    def in_context(self, proteins: SequenceBatch, starts: Tensor, lengths: Tensor) -> Tensor:
+        return torch.cat([each.in_context(proteins, starts, lengths) for each in self.encoders], 1)
 
     def encode(self, batch: SequenceBatch, dtype: torch.dtype) -> Any:
         if self.per_residue and not all(each.per_residue for each in self.encoders):

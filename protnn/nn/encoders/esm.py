@@ -35,6 +35,7 @@ class ESM2(ResidueEncoder):
     """
 
     name = "esm2"
+    sees_context = True
 
     def __init__(
         self,
