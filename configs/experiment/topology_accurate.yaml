@@ -7,6 +7,7 @@ topology:
   name: accurate
   screen: null  # the folder of a topology_fast run on the same data, whose models settle the plain cases
   doubt: 0.001  # the screen settles a protein if it gives any other answer less than this chance
+  barrel_penalty: 0
   heads: 4
   language_model:
     model: facebook/esm2_t12_35M_UR50D

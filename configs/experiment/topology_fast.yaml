@@ -12,6 +12,7 @@ topology:
   extra_data:  # for each data set, what else to train on, less the relatives of the held-out fold
     tmbed: [starter, human]
     deeptmhmm: [tmbed, starter, human]
+  barrel_penalty: 4  # in log-odds, after training, in which barrels are far commoner than in life
   language_model: null
   network:
     width: 64

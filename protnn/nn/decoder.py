@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from protnn.errors import InputError
 from protnn.functional.grammar import CHANNELS, LONGEST_SIGNAL, LOOP_CHANNELS, PARTS, ROLES, topology_grammar
 from protnn.kernels import best_path, path_sums
-from protnn.kernels.chain import JUMP
+from protnn.kernels.chain import END, JUMP
 from protnn.nn.base import Module
 
 _SIGNAL_CHANNELS = slice(list(CHANNELS).index("n-region"), None)
@@ -97,6 +97,11 @@ class TopologyDecoder(Module):
         labelled = self.log_partition(scores, offsets, allowed, sharpness)
         losses = self.log_partition(scores, offsets) - labelled
         return losses.where(labelled.isfinite(), 0).to(torch.promote_types(scores.dtype, torch.float32))
+
+    @torch.no_grad()
+    def favour_barrels(self, log_odds: float) -> None:
+        """Change how likely every barrel is, whatever its sequence. Their states come last."""
+        self.moves[END, int((self.roles[self.channels] == ROLES.index("P")).nonzero()[0]) :] += log_odds
 
     def _chain(self) -> tuple[Tensor, Tensor, Tensor]:
         return (self.moves * self.learned).where(self.legal, -torch.inf), self.jumps, self.channels

@@ -30,7 +30,7 @@ class HelixScanner(TopologyPredictor):
     jumps: Tensor
     channels: Tensor
 
-    def __init__(self, classifier: SequencePredictor, margin: float = 2.0) -> None:
+    def __init__(self, classifier: SequencePredictor, margin: float = 3.0) -> None:
         if classifier.window is None or classifier.classes != ["loop", "helix"]:
             raise InputError("only a classifier trained on loop and helix windows can scan proteins")
         super().__init__(classifier=classifier, margin=margin)

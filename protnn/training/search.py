@@ -124,7 +124,7 @@ class _Search:
         }
 
     def explore(self, outer: int) -> list[Trial]:
-        """Each model starts from the middle. A quarter of the trials are random, and the rest vary their model's best so far."""
+        """Each model starts from the middle. A quarter of the trials are random, and the rest vary the best."""
         rng, total, models = random.Random(self.seed), self.settings["trials"], self.space.models
         trials: dict[Candidate, Trial] = {}
         for number in self.run.progress.track(range(total), description="Searching"):

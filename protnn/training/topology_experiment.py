@@ -94,7 +94,7 @@ class _Study:
 
     def _join_heads(self, name: str, suffix: str, fold: int | None) -> LanguageTopologyModel:
         assert self.language_model is not None
-        screen = load(self.screens / f"fast{suffix}.safetensors") if self.screens else None
+        screen = _load_screen(self.screens, suffix) if self.screens else None
         heads = [
             self.run.model(f"{name}-{head}", partial(self._fit, f"{name}-{head}", fold, head), keep=False)
             for head in range(self.settings["heads"])
@@ -116,6 +116,7 @@ class _Study:
         precision = self.run.hardware.settings.get("precision", "bf16-mixed" if quick else "32-true")
         learner = build(TopologyLearner, self.settings["learning"], model, *data)
         fit(self.run, name, learner, precision=precision)
+        model.decoder.favour_barrels(-self.settings["barrel_penalty"])
         return model
 
 
@@ -126,4 +127,11 @@ def _screen_folder(folder: str | None, data: Any) -> Path | None:
     record = Path(folder).expanduser() / "config.yaml"
     if not record.is_file() or OmegaConf.select(OmegaConf.load(record), "data") != data:
         raise InputError(f"topology.screen: {folder} is not a run of topology_fast on the same data")
-    return record.with_name("models")
+    return record.parent
+
+
+def _load_screen(folder: Path, suffix: str) -> TopologyModel:
+    """Without its penalty, so that it passes doubtful barrels on."""
+    screen = load(folder / "models" / f"fast{suffix}.safetensors")
+    screen.decoder.favour_barrels(OmegaConf.load(folder / "config.yaml").topology.barrel_penalty)
+    return screen

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from protnn.functional import allowed_roles
 from protnn.functional.grammar import LOOP_CHANNELS, ROLES
+from protnn.functional.labels import role_bits
 from protnn.kernels.chain import END, JUMP, START, STEP, best_path, path_sums, sweep_plain
 from protnn.nn import TopologyDecoder
 
@@ -129,3 +130,24 @@ def test_which_labels_fit(labels, fits):
     scores, offsets, decoder = torch.zeros(len(labels), 16), torch.tensor([0, len(labels)]), TopologyDecoder()
     assert decoder.log_partition(scores, offsets, allowed).isfinite().item() == fits
     assert (decoder.loss(scores, offsets, allowed).item() > 0) == fits
+
+
+def test_favouring_barrels_changes_only_their_odds():
+    decoder, scores, offsets = TopologyDecoder(), torch.randn(60, 16), torch.tensor([0, 60])
+
+    def barrels_and_others():
+        others = decoder.log_partition(
+            scores, offsets, torch.full((60,), role_bits("IOMnhc"), dtype=torch.uint8)
+        )
+        return torch.cat([decoder.log_partition(scores, offsets).exp() - others.exp(), others.exp()]).log()
+
+    before = barrels_and_others()
+    decoder.favour_barrels(2.0)
+    assert (barrels_and_others() - before).tolist() == pytest.approx([2, 0], abs=1e-2)
+
+
+def test_the_consensus_of_one_sure_model_is_its_best_path():
+    decoder, scores, offsets = TopologyDecoder(), 30 * torch.randn(300, 16), torch.tensor([0, 120, 300])
+    assert torch.equal(
+        decoder.consensus(decoder.channel_posteriors(scores, offsets), offsets), decoder(scores, offsets)
+    )
