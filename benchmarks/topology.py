@@ -7,6 +7,7 @@ from importlib.util import find_spec
 
 import pyTMHMM.api
 import torch
+from torch.utils.flop_counter import FlopCounterMode
 
 import protnn
 from benchmarks import inputs
@@ -37,9 +38,9 @@ def rows(device: str) -> Iterator[Row]:
             {"plain torch": Work(partial(sweep_plain, *problem, best), len(scores))},
         )
 
-    per_residue = (
-        2 * sum(weight.numel() for weight in fast.parameters()) / 6
-    )  # most layers see every 4th or 16th
+    with FlopCounterMode(display=False) as counter:
+        fast.network(torch.zeros(1, 1024, dtype=torch.long, device=device))
+    per_residue = counter.get_total_flops() / 1024
     yeast = inputs.proteome("yeast")[:2000]
     for name, sequences, posteriors in (
         ("2,000 yeast proteins", yeast, False),

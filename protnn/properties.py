@@ -71,7 +71,8 @@ def search(keywords: str = "") -> dict[str, str]:
 
 def substitution_matrix(name: str) -> ScoringMatrix:
     """Any of the BLOSUM and PAM series, such as BLOSUM50, BLOSUM62, PAM120 or PAM250."""
-    known = sorted(each for each in ScoringMatrix.BUILTIN_MATRICES if re.fullmatch(r"(BLOSUM|PAM)\d+", each))
+    names = ScoringMatrix.BUILTIN_MATRICES  # type: ignore[attr-defined]  # its stub lacks it
+    known = sorted(each for each in names if re.fullmatch(r"(BLOSUM|PAM)\d+", each))
     check_choice("substitution matrix", str(name).upper(), known)
     return ScoringMatrix.from_name(name.upper())
 

@@ -111,14 +111,16 @@ class _CPNN(BaseEstimator):
     def _fit(self, X: Array, targets: Array, weights: Any) -> Self:
         x, y = self._tensor(X), self._tensor(targets)
         side = 2 * min(20, max(2, round(len(x) ** 0.5 / 3)))
+        grid = self.grid or (side, side)
         with torch.random.fork_rng(devices=[]):
-            shape = {"layout": self.layout, "toroidal": self.toroidal}
-            self.network_ = CounterPropagation(x.shape[1], y.shape[1], self.grid or (side, side), **shape).to(
-                x
+            network = CounterPropagation(
+                x.shape[1], y.shape[1], grid, layout=self.layout, toroidal=self.toroidal
             )
+        self.network_ = network.to(x)
         if self.metric_strength:
-            metric = {"strength": self.metric_strength, "landmarks": self.metric_landmarks}
-            self.network_.learn_metric(x, y, class_weight=weights, **metric)
+            network.learn_metric(
+                x, y, class_weight=weights, strength=self.metric_strength, landmarks=self.metric_landmarks
+            )
         names = ("epochs", "mode", "neighbourhood", "width", "rate", "init", "supervision")
         seed = int(check_random_state(self.random_state).randint(2**31))
         self.network_.fit(

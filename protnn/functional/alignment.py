@@ -1,7 +1,7 @@
 """Pairwise alignment with affine gaps, by Opal's SIMD aligner (Šošić 2015) through pyopal."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyopal
@@ -13,7 +13,7 @@ from protnn.errors import InputError, check_choice
 from protnn.io.inputs import Sequences
 from protnn.properties import substitution_matrix
 
-_MODES = {"global": "nw", "local": "sw"}
+_MODES: dict[str, Literal["nw", "sw"]] = {"global": "nw", "local": "sw"}
 MOST_CELLS = 400_000_000
 """The greatest product of two lengths that `align` traces: each cell takes 12 bytes."""
 
@@ -52,10 +52,13 @@ class Aligner:
             raise InputError("gap costs are whole numbers with 0 <= gap_extend <= gap_open <= 100")
         self.local, self._algorithm = mode == "local", _MODES[mode]
         self._gaps = int(gap_open), int(gap_extend)
-        self._opal = pyopal.Aligner(substitution_matrix(matrix), *self._gaps)
+        self._opal = pyopal.Aligner(
+            substitution_matrix(matrix), gap_open=int(gap_open), gap_extend=int(gap_extend)
+        )
 
     def align(self, first: str, second: str) -> Alignment:
-        return self.align_letters(*_letters([first, second]))
+        first, second = _letters([first, second])
+        return self.align_letters(first, second)
 
     def align_letters(self, first: str, second: str, score: int | None = None) -> Alignment:
         """`align` for sequences that hold only the twenty residues and X, and whose `score` may be known."""

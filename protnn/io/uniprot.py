@@ -171,7 +171,7 @@ def parse_tsv(table: Table) -> Iterator[LabelledProtein]:
 
 def parse_gff(lines: Iterable[str], records: Iterable[Record], origin: str) -> Iterator[LabelledProtein]:
     """Label every record. One that the GFF does not mention has no signal and no crossing."""
-    features = defaultdict(list)
+    features = defaultdict[str, list[Feature]](list)
     for number, cells in enumerate(csv.reader(lines, delimiter="\t", quoting=csv.QUOTE_NONE), 1):
         if not "".join(cells).strip() or cells[0].lstrip().startswith("#"):
             continue

@@ -43,13 +43,12 @@ class Module(nn.Module):
             if was_training:
                 self.train()
 
-    def _load_from_state_dict(
-        self, state: dict[str, Any], prefix: str, *arguments: Any, **keywords: Any
-    ) -> None:
+    def _load_from_state_dict(self, *arguments: Any, **keywords: Any) -> None:
+        state, prefix = arguments[:2]
         for name in self.grown_by_fitting:
             if prefix + name in state:
                 setattr(self, name, getattr(self, name).new_empty(state[prefix + name].shape))
-        super()._load_from_state_dict(state, prefix, *arguments, **keywords)
+        super()._load_from_state_dict(*arguments, **keywords)
 
 
 def in_pieces(x: Tensor, rows: int) -> Sequence[Tensor]:

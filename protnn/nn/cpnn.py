@@ -179,7 +179,9 @@ def fit_together(
     if not 0 < len(maps) == len(data) == len(settings):
         raise InputError("give one or more maps, with data and settings for each")
     trainings = [
-        MapTraining(*(each, None) if isinstance(each, KohonenLayer) else (each.kohonen, each.grossberg), own)
+        MapTraining(each, None, own)
+        if isinstance(each, KohonenLayer)
+        else MapTraining(each.kohonen, each.grossberg, own)
         for each, own in zip(maps, settings, strict=True)
     ]
     items = ([item] if isinstance(item, Tensor) else item for item in data)

@@ -18,6 +18,7 @@ class Table:
         lines.insert(1, ["-" * width for width in widths])
         align = [str.ljust] * self.names + [str.rjust] * (len(widths) - self.names)
         body = [
-            "  ".join(pad(*cell) for pad, *cell in zip(align, line, widths, strict=True)) for line in lines
+            "  ".join(pad(cell, width) for pad, cell, width in zip(align, line, widths, strict=True))
+            for line in lines
         ]
         return "\n".join([self.title, "", *body, "", self.note]).rstrip()

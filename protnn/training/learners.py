@@ -9,6 +9,7 @@ from torch import Tensor
 
 from protnn.errors import InputError, check_positive
 from protnn.functional.team import Team
+from protnn.kernels.backends import kernels_for
 from protnn.nn import MLP, SVM, ClusterMap, CounterPropagation, MapSettings, MapTraining
 from protnn.nn.checks import ClassWeight, class_weights
 from protnn.training.data_module import FeatureData
@@ -126,6 +127,7 @@ class GradientLearner(FeatureLearner):
         self.batch_size = min(self.batch_size, max(16, len(batches.x) // 8))
         # DDP averages gradients once a step.
         batches.size = self.batch_size * (_UPDATES_IN_A_STEP if batches.team.size == 1 else 1)
+        self.weights = batches.x.new_empty(0)
         if not batches.y.is_floating_point():
             counts = batches.y.bincount(minlength=self.network.out_features)
             self.weights = class_weights(self.class_weight, counts).to(batches.x)
@@ -143,6 +145,11 @@ class GradientLearner(FeatureLearner):
     def training_step(self, batch: Batch, index: int) -> None:
         alone = self.data.training.team.size == 1 and self.trainer.precision == "32-true"
         optimizer: Any = self.optimizers(use_pl_optimizer=not alone)
+        if alone and (fused := kernels_for(batch[0], "descent")):
+            self.total += fused.descend(
+                optimizer, *batch, self.weights, self.batch_size, self.network.options["dropout"]
+            )
+            return
         for x, y in zip(*(part.split(self.batch_size) for part in batch), strict=True):
             loss = self.loss(x, y)
             optimizer.zero_grad()

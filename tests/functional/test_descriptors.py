@@ -258,7 +258,7 @@ def test_residue_encoders(device):
     ]
     flat = protnn.encoder("one_hot", length=4)
     assert [flat.feature_names[i] for i in flat(batch)[0].nonzero()] == ["W.pos1", "C.pos3"]
-    with pytest.raises(InputError, match="3 residues, more than length=2"):
+    with pytest.raises(InputError, match="3 residues, and this encoder takes at most length=2"):
         encode("one_hot", batch, length=2)
     with pytest.raises(InputError, match=r"length=3 to pad them, or pooling=mean"):
         protnn.encoder("one_hot+ctd").for_lengths([1, 3])

@@ -89,8 +89,11 @@ def search(
             products = tl.dot(left, right, products, input_precision="tf32x3")
             if first == 0:
                 length += tl.sum(left * left, 1)
-        scores = tl.load(norms + units, units < neurons, float("inf"))[None, :] - 2 * products
-        scores = tl.where(units[None, :] == barred[:, None], float("inf"), scores)
+        scores = tl.load(norms + units, units < neurons, 0.0)[None, :] - 2 * products
+        scores = tl.where(scores == scores, scores, -float("inf"))  # an overflow leaves its sample unsure
+        scores = tl.where(
+            (units[None, :] == barred[:, None]) | (units >= neurons)[None, :], float("inf"), scores
+        )
         lowest, index = tl.min(scores, 1, return_indices=True)
         runner_up = tl.min(tl.where(units[None, :] == (first + index)[:, None], float("inf"), scores), 1)
         second = tl.minimum(tl.minimum(second, runner_up), tl.maximum(best, lowest))

@@ -14,7 +14,7 @@ __all__ = ["ENCODERS", "ESM2", "Concatenate", "Encoder", "ResidueEncoder", "desc
 ENCODERS: dict[str, type[Encoder]] = {
     kind.name: kind
     for kind in (*vars(descriptors).values(), ESM2)
-    if isinstance(kind, type) and "name" in vars(kind)
+    if isinstance(kind, type) and issubclass(kind, Encoder) and "name" in vars(kind)
 }
 Encoder.kinds.update(ENCODERS)
 

@@ -140,7 +140,8 @@ class ResidueEncoder(Encoder):
                 f"{self.name} gives a row for each residue, and the sequences differ in length; set its option "
                 f"length={max(found, default=1)} to pad them, or pooling=mean or pooling=max"
             )
-        return type(self)(**self.options | {"length": int(found.pop())}).to(self._precision)
+        options: dict[str, Any] = self.options | {"length": int(found.pop())}
+        return type(self)(**options).to(self._precision)
 
 
 class Concatenate(Encoder):
