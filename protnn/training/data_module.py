@@ -30,8 +30,10 @@ class TensorBatches:
         for start in range(0, len(self.x), self.size):
             own = self.team.share(min(self.size, len(self.x) - start))
             span = slice(start + own.start, start + own.stop)
-            rows = span if order is None else order[span]
-            yield self.x[rows], self.y[rows]
+            if order is None:
+                yield self.x[span], self.y[span]
+            else:  # several times quicker than indexing
+                yield self.x.index_select(0, order[span]), self.y.index_select(0, order[span])
 
 
 class FeatureData(LightningDataModule):

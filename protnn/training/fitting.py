@@ -30,7 +30,11 @@ class Learner(LightningModule):
         return hash((self.seed, self.global_rank, self.current_epoch)) % 2**63
 
     def on_train_epoch_start(self) -> None:
-        torch.manual_seed(self.epoch_seed())
+        self.seed_generators(self.epoch_seed())
+
+    def seed_generators(self, seed: int) -> None:
+        """`torch.manual_seed` visits every kind of accelerator, which takes as long as a small epoch."""
+        (torch.default_generator if self.device.type == "cpu" else torch).manual_seed(seed)
 
     def record(self, **values: torch.Tensor) -> None:
         """Add a point to the curves. It is read an epoch late, so that a GPU never waits for the host."""

@@ -18,6 +18,7 @@ from protnn.training.fitting import Learner
 Batch = tuple[Tensor, Tensor]
 
 _UPDATES_IN_A_STEP = 64  # a step of Lightning's costs as much as several updates of a small network
+_MOST_FUSED_PRODUCTS = 1 << 25  # a larger update gains more from torch's threads than autograd costs it
 
 
 class FeatureLearner(Learner):
@@ -73,7 +74,7 @@ class MapLearner(FeatureLearner):
         self.steps = MapTraining(network.kohonen, getattr(network, "grossberg", None), settings, batches.team)
         # Checked and embedded once, so that no later step waits for a GPU's answer.
         batches.x, batches.y = self.steps.check(batches.x, batches.y)
-        torch.manual_seed(self.seed)
+        self.seed_generators(self.seed)
         self.steps.start([(batches.x, batches.y)])
 
     def on_train_epoch_start(self) -> None:
@@ -145,7 +146,8 @@ class GradientLearner(FeatureLearner):
     def training_step(self, batch: Batch, index: int) -> None:
         alone = self.data.training.team.size == 1 and self.trainer.precision == "32-true"
         optimizer: Any = self.optimizers(use_pl_optimizer=not alone)
-        if alone and (fused := kernels_for(batch[0], "descent")):
+        small = self.batch_size * sum(map(Tensor.numel, self.parameters())) <= _MOST_FUSED_PRODUCTS
+        if alone and small and (fused := kernels_for(batch[0], "descent")):
             self.total += fused.descend(
                 optimizer, *batch, self.weights, self.batch_size, self.network.options["dropout"]
             )

@@ -8,7 +8,7 @@ from protnn.kernels.cpu.descent import descend
 from protnn.nn import MLP
 
 
-@pytest.mark.parametrize("hidden", [[], [7], [9, 5]])
+@pytest.mark.parametrize("hidden", [[], [7], [9, 5], [128, 64]])
 @pytest.mark.parametrize("classes", [True, False])
 def test_the_updates_are_those_of_autograd_and_adamw(hidden, classes):
     ours = MLP(6, 3, hidden, dropout=0)

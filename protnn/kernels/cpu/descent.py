@@ -2,8 +2,10 @@
 
 import numpy as np
 import torch
+from numba import uintp
 from torch import Tensor
 
+from protnn.kernels.cpu.lanes import WIDTH, add_product, load, splat, store
 from protnn.kernels.cpu.runtime import Array, array, inline_kernel, kernel
 from protnn.kernels.cpu.series import exp
 
@@ -24,7 +26,7 @@ def descend(
     for each, state in zip(parameters, states, strict=True):
         if not state:
             state.update({name: torch.zeros_like(each) for name in _MOMENTS}, step=torch.zeros(()))
-    held = [*parameters, *(state[name] for name in _MOMENTS for state in states)]
+    held = [each.t() for each in (*parameters, *(state[name] for name in _MOMENTS for state in states))]
     flat = torch.cat([each.flatten() for each in held])
     widths = np.array([x.shape[1], *map(len, parameters[1::2])])
     settings = tuple(map(float, (group["lr"], *group["betas"], group["eps"], group["weight_decay"])))
@@ -32,7 +34,7 @@ def descend(
     draw = float(dropout), int(torch.randint(2**31, ()))
     loss = _descend(flat.view(3, -1).numpy(), widths, *data, size, int(states[0]["step"]), settings, *draw)
     for each, values in zip(held, flat.split([each.numel() for each in held]), strict=True):
-        each.copy_(values.view_as(each))
+        each.copy_(values.view(each.shape))
     for state in states:
         state["step"] += -(-len(x) // size)
     return loss
@@ -57,7 +59,8 @@ def _descend(
         values = [x[first : first + size]]
         for layer in range(depth):
             weight, bias = _layer(state[0], widths, layer)
-            values.append(np.dot(values[layer], weight.T))
+            values.append(np.empty((len(values[0]), len(bias)), np.float32))
+            _multiply(values[layer], weight, values[-1])
             if layer < depth - 1:
                 _activate(values[-1], bias, dropout, boost, seed)
                 seed += values[-1].size
@@ -65,10 +68,10 @@ def _descend(
         loss += _differentiate(error, bias, y[first : first + size], class_weights, size)
         for layer in range(depth - 1, -1, -1):
             by_weight, by_bias = _layer(gradient, widths, layer)
-            np.dot(error.T, values[layer], by_weight)
+            _multiply(values[layer].T, error, by_weight)
             np.dot(np.ones(len(error), np.float32), error, by_bias)
             if layer:
-                error = np.dot(error, _layer(state[0], widths, layer)[0])
+                error = np.dot(error, _layer(state[0], widths, layer)[0].T)
                 _mask(error.ravel(), values[layer].ravel(), boost)
         step += 1
         _adamw(state[0], state[1], state[2], gradient, step, settings)
@@ -82,7 +85,32 @@ def _layer(flat: Array, widths: Array, layer: int) -> tuple[Array, Array]:
         start += (widths[earlier] + 1) * widths[earlier + 1]
     inputs, outputs = widths[layer], widths[layer + 1]
     stop = start + inputs * outputs
-    return flat[start:stop].reshape(outputs, inputs), flat[stop : stop + outputs]
+    return flat[start:stop].reshape(inputs, outputs), flat[stop : stop + outputs]
+
+
+@kernel
+def _multiply(a: Array, b: Array, out: Array) -> None:
+    """BLAS packs its operands and wakes threads, which at these sizes doubles the time."""
+    columns = b.shape[1]
+    if columns % WIDTH:
+        np.dot(a, b, out)
+        return
+    for column in range(0, columns, WIDTH):
+        for row in range(0, len(a), 4):
+            second, third, fourth = (
+                min(row + 1, len(a) - 1),
+                min(row + 2, len(a) - 1),
+                min(row + 3, len(a) - 1),
+            )
+            s0 = s1 = s2 = s3 = splat(0)
+            for k in range(len(b)):
+                lanes = load(b, k * columns + column)
+                s0 = add_product(s0, a[uintp(row), k], lanes)
+                s1 = add_product(s1, a[uintp(second), k], lanes)
+                s2 = add_product(s2, a[uintp(third), k], lanes)
+                s3 = add_product(s3, a[uintp(fourth), k], lanes)
+            for place, total in ((row, s0), (second, s1), (third, s2), (fourth, s3)):
+                store(out, place * columns + column, total)
 
 
 @kernel
