@@ -17,7 +17,7 @@ from protnn.errors import InputError
 from protnn.io import Record, read_sequences
 from protnn.io.files import Source, writing
 from protnn.io.sequence_tables import Columns
-from protnn.nn import ESM2
+from protnn.nn.encoders.esm import holds_language_model
 
 Chunk = TypeVar("Chunk", bound=Sized)
 Result = TypeVar("Result")
@@ -65,8 +65,7 @@ class Job:
         chunks = self._with_progress(chunks)
         threads = self.threads or torch.get_num_threads()
         opening = list(islice(chunks, 2))
-        # A language model runs one call at a time, and is large enough to use every thread by itself.
-        alone = len(opening) < 2 or any(isinstance(part, ESM2) for part in model.modules())
+        alone = len(opening) < 2 or holds_language_model(model)
         workers = 1 if alone else threads if self.device == "cpu" else 2
         torch.set_num_threads(max(1, threads // workers))
         if workers == 1:

@@ -75,7 +75,7 @@ def fit_low_rank(
     finds those, and the second takes its landmarks from among them.
     """
     order = torch.randperm(len(x), generator=generator).to(x.device)
-    dual, own = x.new_zeros(len(x)), x[team.share(len(x))]
+    dual, own, start = x.new_zeros(len(x)), x[team.share(len(x))], None
     for size in (max(1, rank // 4), rank):
         order = order[(dual[order] == 0).byte().argsort(stable=True)]
         landmarks = x[order[:size]]
@@ -87,5 +87,5 @@ def fit_low_rank(
         for rows, out in zip(own.split(1024), factor.split(1024), strict=True):
             torch.mm(kernel(rows, landmarks), whitening, out=out)
         gram = FactoredGram(factor, len(x), team)
-        dual, intercept = solve_dual(gram, problem, tolerance=0.1 if size < rank else 0.01)
+        dual, intercept = start = solve_dual(gram, problem, 0.1 if size < rank else 0.01, start)
     return Machine(landmarks, whitening @ gram.project(dual), intercept)

@@ -77,12 +77,18 @@ def _solve_ridged(matrix: Tensor, right: Tensor, ridge: float) -> Tensor:
 
 
 def solve_dual(
-    gram: FullGram | FactoredGram, problem: Problem, tolerance: float = TOLERANCE
+    gram: FullGram | FactoredGram,
+    problem: Problem,
+    tolerance: float = TOLERANCE,
+    start: tuple[Tensor, Tensor] | None = None,
 ) -> tuple[Tensor, Tensor]:
-    """The dual coefficients and the intercept."""
+    """The dual coefficients and the intercept. `start` gives those of a like problem."""
     anchor, coefficients, fitted = problem.targets.new_zeros(3, len(problem.targets))
     intercept = fitted.new_zeros(())
     stride = min(float((problem.upper - problem.lower).median()), 10 / gram.scale)
+    if start is not None:  # short strides move the most rows, and only serve to come this near
+        coefficients, intercept = start
+        anchor, fitted, stride = coefficients, gram.times(coefficients), 10 * stride
 
     def respond(decisions: Tensor) -> Tensor:
         """The dual that the decision values call for, one proximal step from the anchor, before clipping."""

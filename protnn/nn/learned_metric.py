@@ -9,7 +9,7 @@ from protnn import functional
 from protnn.nn.base import Module, in_pieces
 from protnn.nn.checks import is_membership
 
-_MOST_SAMPLES = 100_000
+_MOST_SAMPLES = 50_000
 _ROWS_AT_ONCE = 1024
 
 

@@ -1,7 +1,8 @@
 """From sequences to `Topology` objects."""
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from functools import partial
+from itertools import chain, islice, pairwise
 
 import torch
 from torch import Tensor
@@ -10,8 +11,10 @@ from protnn.batch import SequenceBatch
 from protnn.functional.grammar import ROLES
 from protnn.io import Record
 from protnn.io.inputs import Sequences, as_records, in_chunks
+from protnn.kernels.threads import side_by_side
 from protnn.nn import TopologyDecoder, TopologyNetwork
 from protnn.nn.base import Module, scaled_to
+from protnn.nn.encoders.esm import holds_language_model
 from protnn.nn.topology_network import GAP
 from protnn.topology import Region, Topology
 
@@ -47,8 +50,11 @@ class TopologyPredictor(Module):
 
     def stream(self, records: Iterable[Record], *, posteriors: bool = False) -> Iterator[Topology]:
         """Like `predict` for the records of a reader, in memory that does not grow with their number."""
-        for chunk in self.chunks(records):
-            yield from self.predict_chunk(chunk, posteriors)
+        jobs = (partial(self.predict_chunk, chunk, posteriors) for chunk in self.chunks(records))
+        # A chunk to each thread scales better than sharing out each small operation.
+        apart = self.device.type == "cpu" and not self.training and not holds_language_model(self)
+        while group := list(islice(jobs, torch.get_num_threads() if apart else 1)):
+            yield from chain.from_iterable(side_by_side(group))
 
     def chunks(self, records: Iterable[Record]) -> Iterator[list[Record]]:
         return in_chunks(records, scaled_to(self.device, self.residues_at_once, self.bytes_per_residue), GAP)

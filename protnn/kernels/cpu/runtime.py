@@ -1,9 +1,7 @@
 """Compiling numba kernels and spreading them over torch's threads."""
 
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -12,6 +10,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+
+from protnn.kernels.threads import side_by_side
 
 Array = NDArray[Any]
 
@@ -54,15 +54,6 @@ def array(tensor: Tensor) -> Array:
     return np.ascontiguousarray(tensor.numpy(force=True))
 
 
-@cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="protnn")
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.cache_clear)
-
-
 def run_in_parts(function: Callable[..., None], items: int | Array, operations: int, *arguments: Any) -> None:
     """Call `function(start, stop, *arguments)` over all items, on as many threads as torch may use.
 
@@ -77,8 +68,4 @@ def run_in_parts(function: Callable[..., None], items: int | Array, operations: 
         cuts = [count * part // parts for part in range(parts)]
     else:
         cuts = np.searchsorted(items, np.arange(parts) * items[-1] // parts).tolist()
-    first, *others = pairwise([*cuts, count])
-    pending = [_pool().submit(function, *span, *arguments) for span in others]
-    function(*first, *arguments)
-    for future in pending:
-        future.result()
+    side_by_side([partial(function, *span, *arguments) for span in pairwise([*cuts, count])])

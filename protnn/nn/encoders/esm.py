@@ -123,3 +123,8 @@ class ESM2(ResidueEncoder):
                 if cache:
                     cache.put(found[key].numpy().tobytes(), recipe, key)
         return [found[key] for key in keys]
+
+
+def holds_language_model(model: torch.nn.Module) -> bool:
+    """One runs a call at a time, and is large enough to use every thread by itself."""
+    return any(isinstance(part, ESM2) for part in model.modules())
