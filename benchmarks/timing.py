@@ -1,5 +1,6 @@
 """Timing contenders fairly, and holding the result against what the machine can do."""
 
+import ctypes
 import os
 import re
 import subprocess
@@ -92,11 +93,14 @@ def race(task: str, unit: str, ours: Work, peers: Mapping[str, Work] | None = No
 
 @cache
 def limits(threads: int, cuda: bool) -> tuple[float, float]:
-    """Float32 operations a second in a large matrix product, and bytes a second in a large copy."""
+    """Float32 operations a second in a large product or convolution, and bytes a second in a large copy."""
     side, device = (8192, "cuda") if cuda else (1024, "cpu")
     square, (source, target) = torch.rand(side, side, device=device), torch.ones(2, 1 << 26, device=device)
     product = partial(torch.mm, square, square) if cuda else partial(square.numpy().dot, square.numpy())
-    return 2 * side**3 / seconds(product), 2 * source.nbytes / seconds(partial(target.copy_, source))
+    image, filters = torch.rand(1, 256, 64, 64, device=device), torch.rand(256, 256, 3, 3, device=device)
+    convolution = partial(torch.conv2d, image, filters, padding=1)
+    arithmetic = max(2 * side**3 / seconds(product), 2 * 64**2 * filters.numel() / seconds(convolution))
+    return arithmetic, 2 * source.nbytes / seconds(partial(target.copy_, source))
 
 
 def _peak_megabytes(job: Job) -> float:
@@ -110,6 +114,7 @@ def _peak_megabytes(job: Job) -> float:
         before = torch.cuda.memory_allocated()
         job()
         return (torch.cuda.max_memory_allocated() - before) / 1e6
+    ctypes.CDLL(None).malloc_trim(0)  # or the job would reuse freed memory unseen
     Path("/proc/self/clear_refs").write_text("5")
     before = kilobytes("VmRSS")
     job()

@@ -1,1 +1,10 @@
-"""The commands. They handle arguments and messages, and import the heavy parts only when needed."""
+"""The commands."""
+
+import atexit
+import gc
+
+
+def collect_rarely() -> None:
+    """Importing torch makes a million lasting objects. Sweeping them again and again costs half a second."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)

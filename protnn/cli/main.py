@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import protnn
+from protnn.cli import collect_rarely
 from protnn.cli.messages import plain_messages
 from protnn.errors import InputError
 from protnn.io.sequence_tables import Columns
@@ -154,5 +155,6 @@ def merge(
 
 
 def main() -> None:
+    collect_rarely()
     with plain_messages():
         app(prog_name="protnn")

@@ -16,6 +16,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, MissingMandatoryValue, OmegaConf
 
+from protnn.cli import collect_rarely
 from protnn.cli.messages import plain_messages
 from protnn.errors import InputError, check_choice, check_whole
 
@@ -40,6 +41,7 @@ _NEEDLESS_ADVICE = (
 
 
 def main() -> None:
+    collect_rarely()
     os.environ["HYDRA_FULL_ERROR"] = "1"  # errors then come here, to be put in one line
     with plain_messages():
         try:

@@ -50,3 +50,7 @@ class FeatureData(LightningDataModule):
 
     def train_dataloader(self) -> TensorBatches:
         return self.training
+
+    def teardown(self, stage: str) -> None:
+        """A spent trainer lingers in a cycle of references, where each fit's copy of the data would pile up."""
+        del self.validation, self.training.x, self.training.y

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import weakref
 
 import pandas as pd
 import pytest
@@ -13,6 +14,7 @@ import protnn
 from protnn import InputError
 from protnn.cli.train import CONFIGS
 from protnn.training import fitting
+from protnn.training.learners import FeatureLearner
 
 TRAIN = [sys.executable, str(CONFIGS.parent / "train.py")]
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWarning")
@@ -141,3 +143,16 @@ def test_a_sweep_merges_into_one_table(table, tmp_path, command):
     assert "Behind the best" in printed
     assert "ROC curves" in (tmp_path / "merged/report.html").read_text()
     assert "holds a run" in command("merge", tmp_path / "sweep", "-o", tmp_path / "sweep/0", fails=True)
+
+
+def test_spent_fits_hold_no_data_while_they_wait_for_the_collector(train, table, monkeypatch):
+    copies, setup = [], FeatureLearner.setup
+
+    def watch(learner, stage):
+        copies.append(weakref.ref(learner.data.training.x))
+        assert [copy() for copy in copies[:-1]] == [None] * (len(copies) - 1)
+        setup(learner, stage)
+
+    monkeypatch.setattr(FeatureLearner, "setup", watch)
+    train(*table, "folds=[0]")
+    assert len(copies) == 6
