@@ -33,6 +33,8 @@ _TSV_FEATURE = re.compile(
     r'\b(SIGNAL|TRANSMEM|INTRAMEM|TOPO_DOM) ([<>?]?\d*)(?:\.\.([<>?]?\d*))?(?=;|$)(?:; /note="([^"]*)")?'
 )
 
+_UNREAD = {f"{code}   " for code in ("RN", "RP", "RC", "RX", "RG", "RA", "RT", "RL", "CC", "DR")}
+
 
 class Feature(NamedTuple):
     """`start` and `end` are as UniProt writes them: 1-based, inclusive, and perhaps fuzzy, like `<1` or `?`."""
@@ -100,9 +102,9 @@ def _doubtful_stretch(labels: bytearray, first: int | None, last: int | None) ->
 def parse_flat(lines: Iterable[str], origin: str) -> Iterator[LabelledProtein]:
     from Bio import SeqIO
 
-    return _from_biopython(
-        SeqIO.parse(io.StringIO("".join(f"{line}\n" for line in lines if line.strip())), "swiss"), origin
-    )
+    # References, comments and cross-references are most of an entry, and of the time to parse it.
+    kept = (line for line in lines if line.strip() and line[:5] not in _UNREAD)
+    return _from_biopython(SeqIO.parse(io.StringIO("\n".join([*kept, ""])), "swiss"), origin)
 
 
 def parse_xml(lines: Iterable[str], origin: str) -> Iterator[LabelledProtein]:
