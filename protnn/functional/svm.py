@@ -10,7 +10,7 @@ from protnn.functional.svm_dual import TOLERANCE, FactoredGram, FullGram, Proble
 from protnn.functional.team import ALONE, Team
 
 
-@dataclass(frozen=True)
+@dataclass  # torch 2.11 cannot compile a frozen one that checks itself
 class Kernel:
     """`x.y`, `(gamma x.y + coef0) ** degree` or `exp(-gamma |x - y|^2)`."""
 

@@ -19,8 +19,8 @@ def cache_folder() -> Path:
 class DiskCache:
     """Bytes, by key. A cache that is full, read-only, damaged or shared with another run only costs time."""
 
-    def __init__(self, name: str) -> None:
-        self.folder = cache_folder() / name
+    def __init__(self, name: str, parent: Path | None = None) -> None:
+        self.folder = (parent or cache_folder()) / name
 
     def get(self, *key: bytes) -> memoryview | None:
         try:

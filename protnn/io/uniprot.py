@@ -32,7 +32,6 @@ _OUTSIDE = re.compile(
 _TSV_FEATURE = re.compile(
     r'\b(SIGNAL|TRANSMEM|INTRAMEM|TOPO_DOM) ([<>?]?\d*)(?:\.\.([<>?]?\d*))?(?=;|$)(?:; /note="([^"]*)")?'
 )
-
 _UNREAD = {f"{code}   " for code in ("RN", "RP", "RC", "RX", "RG", "RA", "RT", "RL", "CC", "DR")}
 
 
@@ -52,6 +51,8 @@ def label(name: str, sequence: str, features: Iterable[Feature], origin: str) ->
     )  # domains give way to the rest
     barrel = any(feature.kind == "TRANSMEM" and "beta" in feature.note.lower() for feature in features)
     labels = bytearray(Region.LOOP * len(sequence), "ascii")
+    if any(len(end) > 10 for feature in features for end in feature[1:3]):
+        raise InputError(f"{origin}: record {name}: a feature's position has too many digits")
     spans = [[int(digits) if (digits := end.strip("<>?")) else None for end in f[1:3]] for f in features]
     for feature, (first, last) in zip(features, spans, strict=True):
         if not 1 <= (first or 1) <= (last or len(sequence)) <= len(sequence) or 0 in (first, last):

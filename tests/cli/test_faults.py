@@ -77,6 +77,20 @@ def test_no_folder_is_writable(fasta, write):
     assert (done.stdout.count("\n"), done.stderr) == (5, "")
 
 
+def test_kernels_that_could_not_be_saved_leave_no_trace(fasta, tmp_path):
+    """The disk has room for small files only, and then for all."""
+
+    def encode(cap):
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "kernels")}
+        limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (cap, cap))  # noqa: E731
+        arguments = [*PROTNN, "encode", fasta, "-e", "composition"]
+        output = subprocess.check_output(arguments, env=environment, preexec_fn=limit)
+        return output, sum(path.is_file() for path in (tmp_path / "kernels").rglob("*"))
+
+    (cramped, none), (roomy, some) = encode(3000), encode(10**9)
+    assert (cramped, none, some > 0) == (roomy, 0, True)
+
+
 def test_a_cache_that_is_shared_damaged_or_blocked(monkeypatch, tmp_path, write):
     monkeypatch.setenv("PROTNN_CACHE", str(tmp_path / "cache"))
     cache, values = DiskCache("test"), [bytes([n]) * 200_000 for n in range(8)]

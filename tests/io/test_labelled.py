@@ -46,6 +46,11 @@ def test_a_feature_past_the_end(read):
         read([("TRANSMEM", 20, 45, "Helical")])
 
 
+def test_a_position_too_long_for_an_integer(read):
+    with pytest.raises(InputError):
+        read([("TRANSMEM", 20, "9" * 5000, "Helical")])
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

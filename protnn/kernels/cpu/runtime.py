@@ -11,6 +11,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from protnn.kernels.cpu.code_store import CodeStore
 from protnn.kernels.threads import side_by_side
 
 Array = NDArray[Any]
@@ -23,9 +24,12 @@ def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile on first call. Kernels are serial and release the GIL: numba's own threads break under fork."""
     options |= {"nogil": True, "error_model": "numpy"}
     try:
-        return numba.njit(function, cache=True, **options)
+        compiled = numba.njit(function, cache=True, **options)
     except RuntimeError:  # no folder is writable, so each process compiles for itself
         return numba.njit(function, **options)
+    if hasattr(compiled, "_cache"):  # NUMBA_DISABLE_JIT leaves the plain function
+        compiled._cache._cache_file = CodeStore(function, compiled._cache.cache_path)
+    return compiled
 
 
 def inline_kernel(function: Callable[..., Any]) -> Any:
