@@ -62,12 +62,12 @@ class Row:
         return f"{value / scale:.3g}{steps[scale]}"
 
 
-def seconds(job: Job, patience: float = 0.4) -> float:
-    """The best of the runs that fit in `patience` seconds. The first only warms up, unless it is very long."""
+def seconds(job: Job, patience: float = 0.4, compiles: bool = False) -> float:
+    """The best of the runs that fit in `patience` seconds. A long first run may stand, unless it `compiles`."""
     times: list[float] = []
     while (
         not times
-        or (times[0] < 4 and len(times) < 2)
+        or ((compiles or times[0] < 4) and len(times) < 2)
         or (len(times) < 500 and sum(times[1:] or times) < patience)
     ):
         started = time.perf_counter()
@@ -83,7 +83,7 @@ def race(task: str, unit: str, ours: Work, peers: Mapping[str, Work] | None = No
     if isinstance(ours.job, Command):
         elapsed, megabytes = seconds(ours.job), ours.job.megabytes
     else:
-        elapsed, megabytes = seconds(ours.job), _peak_megabytes(ours.job)
+        elapsed, megabytes = seconds(ours.job, compiles=True), _peak_megabytes(ours.job)
     arithmetic, bandwidth = limits(torch.get_num_threads(), torch.cuda.is_initialized())
     share = max(ours.operations / arithmetic, ours.traffic / bandwidth) / elapsed or None
     rates = {name: work.amount / seconds(work.job) for name, work in (peers or {}).items()}
@@ -99,7 +99,7 @@ def limits(threads: int, cuda: bool) -> tuple[float, float]:
     product = partial(torch.mm, square, square) if cuda else partial(square.numpy().dot, square.numpy())
     image, filters = torch.rand(1, 256, 64, 64, device=device), torch.rand(256, 256, 3, 3, device=device)
     convolution = partial(torch.conv2d, image, filters, padding=1)
-    arithmetic = max(2 * side**3 / seconds(product), 2 * 64**2 * filters.numel() / seconds(convolution))
+    arithmetic = max(2 * side**3 / seconds(product, 2), 2 * 64**2 * filters.numel() / seconds(convolution, 2))
     return arithmetic, 2 * source.nbytes / seconds(partial(target.copy_, source))
 
 
