@@ -50,7 +50,7 @@ def main() -> None:
         options.json.write_text(json.dumps(records, indent=1))
         if options.page and found:
             marked = rf"(?s)(?<=<!-- {suite} -->\n).*?(?=<!-- end -->)"
-            options.page.write_text(re.sub(marked, _table(found), options.page.read_text()))
+            options.page.write_text(re.sub(marked, _table(found), options.page.read_text(), count=1))
 
 
 def _line(cells: list[str] | tuple[str, ...]) -> str:

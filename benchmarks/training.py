@@ -70,6 +70,7 @@ def _default_run(device: str) -> Row:
     )
     command()  # fills numba's cache
     row = race("train.py, the default run", "call", Work(command, 1))
-    imports = seconds(Command("-c", "import protnn.cli.train, protnn.training.comparison, numba"))
+    start = "import protnn.cli.train; protnn.cli.collect_rarely(); import protnn.training.comparison, numba"
+    imports = seconds(Command("-c", start))
     fitting = pd.read_csv(inputs.scratch() / "run/results.csv")["fit_seconds"].sum()
     return replace(row, note=f"{imports:.1f} s of imports; {fitting:.1f} s in the 30 fits that are scored")
