@@ -45,7 +45,11 @@ class Residues(NamedTuple):
 
 
 def _look_up(batch: SequenceBatch, table: NDArray[np.float64], dtype: torch.dtype) -> Residues:
-    rows = on(batch, table).to(dtype).index_select(0, batch.codes.int())
+    out = None
+    if batch.codes.is_cpu and dtype == torch.float32 and not torch.compiler.is_compiling():
+        # NumPy asks for huge pages. Faulting in torch's small ones takes several times as long as the copy.
+        out = torch.from_numpy(np.empty((len(batch.codes), table.shape[1]), np.float32))
+    rows = torch.index_select(on(batch, table).to(dtype), 0, batch.codes.int(), out=out)
     return Residues(rows, batch.codes != UNKNOWN, batch.offsets)
 
 
